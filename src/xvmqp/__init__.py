@@ -1,0 +1,39 @@
+"""Extrapolated Vector Machines (Haffner, NIPS 2001)."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from xvmqp.certificate import certify as certify
+    from xvmqp.data.model_file import load_model as load_model
+    from xvmqp.data.model_file import save_model as save_model
+    from xvmqp.estimator import XVMClassifier as XVMClassifier
+    from xvmqp.estimator_cv import XVMClassifierCV as XVMClassifierCV
+    from xvmqp.kernels import Kernel as Kernel
+    from xvmqp.problem import Multipliers as Multipliers
+    from xvmqp.problem import NotSeparableError as NotSeparableError
+    from xvmqp.problem import Problem as Problem
+
+# Loaded on first use, so that `xvmqp --help` need not wait for scikit-learn and Numba.
+_HOMES = {
+    "Kernel": "kernels",
+    "Multipliers": "problem",
+    "NotSeparableError": "problem",
+    "Problem": "problem",
+    "XVMClassifier": "estimator",
+    "XVMClassifierCV": "estimator_cv",
+    "certify": "certificate",
+    "load_model": "data.model_file",
+    "save_model": "data.model_file",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'xvmqp' has no attribute {name!r}")
+    return getattr(import_module(f"xvmqp.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_HOMES})

@@ -1,0 +1,1 @@
+"""Toy sets, MNIST, users' files and the model file."""

@@ -1,0 +1,1 @@
+"""Verification, the paper's tables and the generalisation study."""
