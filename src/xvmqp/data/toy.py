@@ -22,6 +22,21 @@ def figure1() -> ToySet:
     return _labelled(positive, -positive)
 
 
+def streaks() -> ToySet:
+    """The two long classes drawn in Figure 1. At η = 1, N±, F± and X± are all unique."""
+    positive = [
+        [1.8, 2.1], [3.0, 1.8], [4.8, 1.8], [6.1, 2.0], [6.9, 2.45], [6.4, 2.95], [4.5, 2.85],
+        [2.7, 2.65], [2.8, 2.2], [3.4, 2.5], [3.9, 2.2], [4.4, 2.5], [5.2, 2.65], [5.6, 2.15],
+        [6.2, 2.4],
+    ]  # fmt: skip
+    negative = [
+        [-1.7, -2.2], [-2.5, -1.8], [-4.3, -1.9], [-5.9, -2.1], [-6.9, -2.45], [-6.4, -2.95],
+        [-4.6, -2.85], [-2.8, -2.65], [-2.6, -2.3], [-3.4, -2.4], [-4.1, -2.55], [-4.9, -2.2],
+        [-5.5, -2.35], [-6.2, -2.55],
+    ]  # fmt: skip
+    return _labelled(positive, negative)
+
+
 def blobs() -> ToySet:
     """Two elongated Gaussian clouds of unequal size."""
     rng = np.random.default_rng(0)
@@ -76,6 +91,7 @@ def _labelled(positive: ArrayLike, negative: ArrayLike) -> ToySet:
 
 TOY_SETS: dict[str, Callable[[], ToySet]] = {
     "figure1": figure1,
+    "streaks": streaks,
     "blobs": blobs,
     "moons": moons,
     "circles": circles,
