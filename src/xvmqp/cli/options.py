@@ -113,6 +113,10 @@ Decimal = Annotated[
     Literal["point", "comma"] | None,
     Option("--decimal", help="The decimal mark, where that is unclear."),
 ]
+IndexBase = Annotated[
+    int | None,
+    Option("--index-base", min=0, max=1, metavar="0|1", help="An svmlight file's first index."),
+]
 Standardize = Annotated[
     bool, Option("--standardize", help="Give every feature mean 0 and variance 1.")
 ]

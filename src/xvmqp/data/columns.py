@@ -1,0 +1,110 @@
+"""Which columns of a table are the features, and which is the label."""
+
+import re
+import unicodedata
+import warnings
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Schema:
+    """What a model remembers of its training file, so as to read later files the same way.
+
+    `names` and `label_name` come from the header. `columns` has a letter for each column of a
+    table: x for a feature, y for the label, - for one left out. `index_base` is an svmlight
+    file's first index. `classes` are the labels as spelled, in the order of `classes_`.
+    """
+
+    width: int
+    names: Sequence[str] | None = None
+    label_name: str | None = None
+    columns: str | None = None
+    index_base: int | None = None
+    classes: Sequence[str] = ()
+
+
+def fold(name: str) -> str:
+    """The name without its letter case and spacing: `Sepal Length` is `sepal_length`."""
+    return re.sub(r"[\s_]+", "", unicodedata.normalize("NFKC", name).removeprefix("# ").casefold())
+
+
+def match(wanted: Sequence[str], names: Sequence[str]) -> list[int | None]:
+    """The place of each wanted name, spelled exactly or else as `fold` allows."""
+    exact, loose, asked = defaultdict(list), defaultdict(list), set(wanted)
+    for j, name in enumerate(names):
+        (exact[name] if name in asked else loose[fold(name)]).append(j)
+    places = []
+    for name in wanted:
+        found = exact[name] or loose.pop(fold(name), [])
+        if len(found) > 1:
+            raise ValueError(f"columns {found[0] + 1} and {found[1] + 1} are both named {name!r}.")
+        places.append(found[0] if found else None)
+    return places
+
+
+def find(column: str, names: Sequence[str] | None, width: int) -> int:
+    """The place of a column that the user gave by name, or else by its number from 1."""
+    if (place := match([column], names or ())[0]) is not None:
+        return place
+    if column.isdecimal() and 1 <= int(column) <= width:
+        return int(column) - 1
+    choices = f"one of {listing(names)}, or " if names else ""
+    raise ValueError(f"there is no column {column!r}. Give {choices}a number from 1 to {width}.")
+
+
+def listing(names: Sequence[str]) -> str:
+    shown = ", ".join(repr(str(name)) for name in names[:8])
+    return shown + (f" and {len(names) - 8:,} more" if len(names) > 8 else "")
+
+
+def choose(
+    names: Sequence[str] | None,
+    width: int,
+    label: str | None,
+    ignore: Sequence[str],
+    like: Schema | None,
+) -> tuple[list[int], int | None]:
+    """The places of the features and of the label, for training or to suit a model."""
+    target = None if label is None else find(label, names, width)
+    ignored = {find(column, names, width) for column in ignore}
+    if names and names[0] in ("", "Unnamed: 0") and target != 0 and 0 not in ignored:
+        ignored.add(0)
+        if like is None:
+            warnings.warn("Column 1 has no name, so it is left out as row names.", stacklevel=2)
+    free = [j for j in range(width) if j != target and j not in ignored]
+    if like is None:
+        if target is None and free:
+            target = free.pop()
+        if not free:
+            raise ValueError("it needs a column of labels and at least one of features.")
+        if names:
+            match([names[j] for j in free], names)  # later files could not tell twins apart
+        return free, target
+    if names and like.names:
+        features = _by_name(like.names, names)
+        if target is None and like.label_name is not None:
+            [target] = match([like.label_name], names)
+        return features, None if target in ignored or target in features else target
+    if len(free) == like.width:
+        return free, target
+    columns = like.columns or "x" * like.width + "y"
+    if target is None and len(free) == like.width + 1 and (ignored or "-" not in columns):
+        target = free.pop(columns.replace("-", "").index("y"))
+        return free, target
+    if width == len(columns) and target in (None, columns.index("y")):
+        return [j for j, role in enumerate(columns) if role == "x"], columns.index("y")
+    raise ValueError(
+        f"it has {width} columns, and the model takes {like.width} features from a file of "
+        f"{len(columns)}. Name any that are not features with --label and --ignore."
+    )
+
+
+def _by_name(wanted: Sequence[str], names: Sequence[str]) -> list[int]:
+    places = match(wanted, names)
+    if missing := [name for name, place in zip(wanted, places, strict=True) if place is None]:
+        raise ValueError(
+            f"it lacks the model's columns {listing(missing)}; its own are {listing(names)}."
+        )
+    return [place for place in places if place is not None]
