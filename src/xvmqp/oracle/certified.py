@@ -1,6 +1,7 @@
 """Solve a formulation, and believe the answer only if its certificate holds."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,7 +17,7 @@ from xvmqp.problem import Multipliers, NotSeparableError, Problem
 
 TOLERANCE = 1e-6  # on the duality ratio and on every KKT residual
 EXACT = 1e-11  # polishing stops here
-TOUCHING = 1e-5  # a distance between the hulls, relative to the radius of the data
+NARROW, TOUCHING = 1e-3, 1e-5  # distances between the hulls, relative to the radius of the data
 
 
 @dataclass(frozen=True)
@@ -50,38 +51,63 @@ def solve(
     """
     require_size(problem)
     Phi = features(problem)
-    # The solvers' tolerances are partly absolute, so they see the points centred in a unit ball.
     centre = Phi.mean(axis=0)
-    radius = np.sqrt(np.square(Phi - centre).sum(axis=1).max() + 1 / problem.C.max()) or 1.0
-    unit = Problem(
-        (Phi - centre) / radius,
-        problem.y,
-        eta=problem.eta,
-        C=problem.C * radius**2,
-        loss=problem.loss,
-        slab_width=problem.slab_width,
-    )
-    model = (formulation or (soft_dual if problem.hinge else dual))(unit)
-    run(model.program, solver)
+    formulation = formulation or (soft_dual if problem.hinge else dual)
+    unit, length, model = _solved_to_scale(problem, Phi - centre, formulation, solver)
 
-    K = unit.X @ unit.X.T if is_explicit(problem) else _centred(gram(problem)) / radius**2
-    found, proof = _certified(unit, K, model.multipliers(), solver)
-    w = proof.scale * unit.X.T @ found.alpha(unit)
-    b = proof.scale * proof.b1
+    K = None if is_explicit(problem) else gram(problem)
+    unit_K = unit.X @ unit.X.T if K is None else _centred(K) / length**2
+    found, proof = _polished(unit, unit_K, model.multipliers(), solver)
+    w, b = proof.scale * unit.X.T @ found.alpha(unit), proof.scale * proof.b1
     if model.hyperplane:
         w, b = _checked_hyperplane(unit, proof, (w, b), model.hyperplane(), solver)
+    scores = unit.X @ w + b
 
+    # Back in the units of the data, where the certificate is computed afresh.
+    w, b = w / length, float(b - w @ centre / length)
     if problem.hinge:
-        found = Multipliers(found.inner / radius**2, found.outer / radius**2)
+        found = Multipliers(found.inner / length**2, found.outer / length**2)
     alpha = found.alpha(problem)
-    projections = (
-        Phi @ ((Phi - centre).T @ alpha) if is_explicit(problem) else gram(problem) @ alpha
-    )
-    certificate = certify_projections(problem, found, projections)
-    _require_proof(certificate, solver)
-    nu, mu = certificate.scale * certificate.nu, certificate.scale * certificate.mu
-    b_data = float(b - w @ centre / radius)
-    return Solution(found, certificate, w / radius, b_data, nu, mu, unit.X @ w + b)
+    projections = Phi @ ((Phi - centre).T @ alpha) if K is None else K @ alpha
+    proof = certify_projections(problem, found, projections)
+    _require_proof(proof, solver)
+    return Solution(found, proof, w, b, proof.scale * proof.nu, proof.scale * proof.mu, scores)
+
+
+def _solved_to_scale(
+    problem: Problem, Phi: Floats, formulation: Callable[[Problem], Model], solver: str
+) -> tuple[Problem, float, Model]:
+    """The same problem in another unit of length, that length, and the solved model.
+
+    The solvers' tolerances are partly absolute. The unit is therefore the radius of the data or,
+    where that leaves the objective tiny, the distance between the hulls.
+    """
+
+    def attempt(length: float) -> tuple[Problem, float, Model]:
+        unit = Problem(
+            Phi / length,
+            problem.y,
+            eta=problem.eta,
+            C=problem.C * length**2,
+            loss=problem.loss,
+            slab_width=problem.slab_width,
+        )
+        model = formulation(unit)
+        run(model.program, solver)
+        return unit, length, model
+
+    unit, length, model = attempt(_radius(problem, Phi) or 1.0)
+    rough = model.multipliers()
+    proof = certify_projections(unit, rough, unit.X @ (unit.X.T @ rough.alpha(unit)))
+    _require_distance(unit, proof)
+    if not problem.hinge and 0 < proof.dual_margin < NARROW:
+        with suppress(OracleError):
+            return attempt(length * proof.dual_margin)
+    return unit, length, model
+
+
+def _radius(problem: Problem, Phi: Floats) -> float:
+    return float(np.sqrt(np.square(Phi).sum(axis=1).max() + 1 / problem.C.max()))
 
 
 def _centred(K: Floats) -> Floats:
@@ -89,13 +115,15 @@ def _centred(K: Floats) -> Floats:
     return K - means - means[:, None] + means.mean()
 
 
-def _certified(
+def _polished(
     unit: Problem, K: Floats, rough: Multipliers, solver: str
 ) -> tuple[Multipliers, Certificate]:
     """The best of the polished multipliers, or failing those the solver's own."""
 
     def certify(multipliers: Multipliers) -> Certificate:
-        return certify_projections(unit, multipliers, K @ multipliers.alpha(unit))
+        certificate = certify_projections(unit, multipliers, K @ multipliers.alpha(unit))
+        _require_distance(unit, certificate)
+        return certificate
 
     found, proof, tolerance = rough, certify(rough), TOLERANCE
     for candidate in polish(unit, K, rough):
@@ -104,13 +132,21 @@ def _certified(
             found, proof, tolerance = candidate, certificate, _worst(certificate)[1]
         if tolerance <= EXACT:
             break
-    if not unit.hinge and not proof.holds(TOLERANCE) and proof.dual_margin < TOUCHING:
-        raise NotSeparableError(
-            "The extrapolated hulls overlap, or are numerically inseparable: the distance "
-            f"between them is below {TOUCHING:g} of the radius of the data."
-        )
     _require_proof(proof, solver)
     return found, proof
+
+
+def _require_distance(unit: Problem, certificate: Certificate) -> None:
+    """Any feasible multipliers name a point of each hull, so they bound the distance."""
+    if unit.hinge or not certificate.dual_margin <= TOUCHING * _radius(unit, unit.X):
+        return
+    feasibility = ("stationarity in nu", "stationarity in mu", "non-negativity")
+    if all(certificate.residuals[name] <= TOLERANCE for name in feasibility):
+        raise NotSeparableError(
+            "The extrapolated hulls overlap, or are numerically inseparable: the distance "
+            f"between them is below {TOUCHING:g} of the radius of the data. If the features "
+            "differ widely in size, scale them."
+        )
 
 
 def _checked_hyperplane(

@@ -14,10 +14,14 @@ from xvmqp.problem import Multipliers, Problem
 MAX_POINTS = 3000
 MAX_PAIRWISE_POINTS = 400
 
-# Far tighter than the defaults, at which OSQP calls a wrong answer "solved".
-SOLVERS: dict[str, dict[str, Any]] = {
-    "clarabel": {"tol_gap_abs": 1e-12, "tol_gap_rel": 1e-12, "tol_feas": 1e-12},
-    "osqp": {"eps_abs": 1e-10, "eps_rel": 1e-10, "max_iter": 20_000, "polishing": False},
+# Far tighter than the defaults, at which OSQP calls a wrong answer "solved". Clarabel can break
+# down on the way to 1e-12, and then has a more cautious try.
+SOLVERS: dict[str, list[dict[str, Any]]] = {
+    "clarabel": [
+        {"tol_gap_abs": 1e-12, "tol_gap_rel": 1e-12, "tol_feas": 1e-12},
+        {"tol_infeas_rel": 1e-14, "max_step_fraction": 0.9, "static_regularization_constant": 1e-7},
+    ],
+    "osqp": [{"eps_abs": 1e-10, "eps_rel": 1e-10, "max_iter": 20_000, "polishing": False}],
 }
 
 
@@ -58,14 +62,24 @@ def run(program: cp.Problem, solver: str) -> None:
         raise ValueError(f"The oracle's solver must be one of {tuple(SOLVERS)}, not {solver!r}.")
     if solver == "osqp" and not program.is_qp():
         raise ValueError("OSQP takes no norm constraint: use 'clarabel', or a QP formulation.")
+    for settings in SOLVERS[solver]:
+        status = _status(program, solver, settings)
+        if status in cp.settings.SOLUTION_PRESENT:
+            return
+    raise OracleError(
+        f"{solver} gave no solution (status: {status}). If the program has one, try scaling the "
+        "features, or a smaller C."
+    )
+
+
+def _status(program: cp.Problem, solver: str, settings: dict[str, Any]) -> str:
     with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Solution may be inaccurate")  # `status` says so too
+        warnings.filterwarnings("ignore", "Solution may be inaccurate")  # the status says so too
         try:
-            program.solve(solver=solver.upper(), **SOLVERS[solver])
-        except cp.SolverError as error:
-            raise OracleError(f"{solver} broke down; try scaling the features.") from error
-    if program.status not in cp.settings.SOLUTION_PRESENT:
-        raise OracleError(f"{solver} found the program {program.status}.")
+            program.solve(solver=solver.upper(), warm_start=False, **settings)
+        except cp.SolverError:
+            return cp.SOLVER_ERROR
+    return program.status
 
 
 def dual_values(constraint: cp.Constraint) -> Floats:

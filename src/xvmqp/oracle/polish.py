@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import lu_factor, lu_solve
 
-from xvmqp.arrays import Floats, Mask
+from xvmqp.arrays import Floats, Indices, Mask
 from xvmqp.problem import Multipliers, Problem
 
 NEAR_BOUND = 1e-8  # relative to the largest multiplier
@@ -28,7 +28,7 @@ class StandardForm:
     """
 
     K: Floats
-    point: np.ndarray
+    point: Indices
     sign: Floats
     q: Floats
     A: Floats
@@ -47,11 +47,11 @@ class StandardForm:
 def polish(problem: Problem, K: Floats, rough: Multipliers) -> Iterator[Multipliers]:
     """Candidates from an active-set method, each exactly zero off its support."""
     n, form = problem.n, _standard_form(problem, K)
-    g = problem.eta * problem.by_class(rough.inner) - (1 + problem.eta) * problem.by_class(
-        rough.outer
-    )
-    z = np.concatenate([rough.inner, rough.outer, g])
-    z = _snapped(z, form.upper, NEAR_BOUND)
+    a, a_star = rough.inner, rough.outer
+    if problem.hinge:  # what a and a* have in common cancels, and only costs digits
+        a, a_star = np.maximum(a - a_star, 0), np.maximum(a_star - a, 0)
+    g = problem.eta * problem.by_class(a) - (1 + problem.eta) * problem.by_class(a_star)
+    z = _snapped(np.concatenate([a, a_star, g]), form.upper, NEAR_BOUND)
     free, work = (z > 0) & (z < form.upper), 0.0
     for _ in range(MAX_ROUNDS):
         step, prices = _newton_step(form, z, free)

@@ -10,7 +10,7 @@ from xvmqp.oracle.model import require_size, run
 from xvmqp.problem import Problem
 
 MAX_EXPLICIT_POINTS = 20_000
-MAX_ENTRIES = 500_000  # of Φ
+MAX_ENTRIES = 250_000  # of Φ
 ROUNDING = 1e-9
 
 
