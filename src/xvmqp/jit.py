@@ -13,7 +13,19 @@ def jit(function: Function) -> Function:
 
     Threads come from `xvmqp.threads`: Numba's own pool survives neither a fork nor two callers.
     """
-    options: dict[str, Any] = {"nogil": True, "error_model": "numpy"}
+    return _compile(function, set())
+
+
+def vectorised(function: Function) -> Function:
+    """`jit` for a loop that takes a minimum or a sum, which LLVM may then reorder into SIMD.
+
+    Not `fastmath=True`: that rules out the infinity that such a scan starts from.
+    """
+    return _compile(function, {"nnan", "nsz", "reassoc"})
+
+
+def _compile(function: Function, fastmath: set[str]) -> Function:
+    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": fastmath or False}
     try:
         return cast(Function, njit(cache=True, **options)(function))
     except RuntimeError:  # a read-only install, and no writable home to cache in

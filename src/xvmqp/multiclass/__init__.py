@@ -1,0 +1,1 @@
+"""Many classes from two-class machines: the split into tasks, and the decoding of their scores."""

@@ -1,0 +1,34 @@
+"""The live display of a fit."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TypeAlias
+
+Report: TypeAlias = Callable[[int, int, float], None]  # a classifier's number, steps and ratio
+
+MOST_BARS = 12
+
+
+@contextmanager
+def show_progress(names: Sequence[str], goal: float, verbose: bool) -> Iterator[Report]:
+    """A bar for each classifier on stderr, filling as its duality ratio nears the goal."""
+    if not verbose:
+        yield lambda number, steps, ratio: None
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+
+    name, state = (TextColumn(f"{{task.{f}}}", markup=False) for f in ("description", "fields[at]"))
+    columns = name, BarColumn(), state, TimeElapsedColumn()
+    with Progress(*columns, console=Console(stderr=True), redirect_stdout=False) as display:
+        bars = [display.add_task(label, total=1, at="") for label in names[:MOST_BARS]]
+
+        def report(number: int, steps: int, ratio: float) -> None:
+            display.update(
+                bars[number % MOST_BARS],
+                description=names[number],
+                completed=min(ratio / goal, 1) if ratio > 0 else 0,
+                at=f"duality ratio {ratio:.4g}, {steps:,} steps",
+            )
+
+        yield report

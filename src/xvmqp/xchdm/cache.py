@@ -1,0 +1,165 @@
+"""A large problem's Gram matrix: rows computed in batches, and kept in a bounded cache."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from xvmqp.arrays import Floats, Indices, Matrix
+from xvmqp.jit import jit
+from xvmqp.kernels import Kernel, Points
+from xvmqp.threads import Threads
+from xvmqp.xchdm.gram import Combination, Gram
+from xvmqp.xchdm.memory import available_memory
+
+TILE = 1024  # columns in one thread's task, which stay in its processor cache
+BATCH = 2048  # rows in one matrix product
+
+
+class CachedGram(Gram):
+    """All the classifiers of a fit ask together, so a row that several want is computed once.
+
+    Rows are float32 until a run finds that too coarse. Sums are taken in row order wherever
+    a row comes from, so the size of the cache changes the speed and nothing else.
+    """
+
+    def __init__(self, kernel: Kernel, X: Matrix, threads: Threads, cache_size: float | str):
+        super().__init__(kernel, X)
+        self._X, self._threads = X, threads
+        self._origin = kernel.origin(X)
+        free = available_memory()
+        self._bytes = free // 2 if cache_size == "auto" else int(float(cache_size) * 2**20)
+        self._reserve = free // 4 if cache_size == "auto" else 0
+        self._errors = self._single_precision_errors()
+        self.single_precision = bool(self._errors[1] < 1e-4 * self.largest)
+        self._allocate(np.float32 if self.single_precision else np.float64)
+
+    def use_double_precision(self) -> None:
+        super().use_double_precision()
+        del self._store, self._points, self._tiles
+        self._allocate(np.float64)
+
+    def noise(self, alpha: Floats) -> float:
+        if not self.single_precision:
+            return 0.0
+        typical, worst = self._errors  # independent errors add in squares; allow four sigmas
+        return float(4 * typical * np.linalg.norm(alpha) + worst * np.abs(alpha).max())
+
+    def block(self, rows: Indices) -> Floats:
+        points = self._points[rows]
+        return self.kernel.block(points, points).astype(np.float64, copy=False)
+
+    def products(self, combinations: Sequence[Combination]) -> Floats:
+        totals = np.zeros((len(combinations), self.n))
+        owner = np.repeat(np.arange(len(combinations)), [len(rows) for rows, _ in combinations])
+        rows, values = (np.concatenate(parts) for parts in zip(*combinations, strict=True))
+        wanted, position = np.unique(rows, return_inverse=True)
+        self._visits[wanted] += 1
+        for start in range(0, len(wanted), BATCH):
+            batch = wanted[start : start + BATCH]
+            terms = np.flatnonzero((position >= start) & (position < start + BATCH))
+            source = self._slot[batch]
+            missing = batch[source < 0]
+            source[source < 0] = -1 - np.arange(len(missing))
+            self.computed += len(missing)
+            task = partial(
+                self._add_tile,
+                totals,
+                (owner[terms], source[position[terms] - start], values[terms]),
+                self._points[missing],
+                self._admit(missing),
+            )
+            self._threads.map(task, range(len(self._tiles)))
+        return totals
+
+    def _add_tile(
+        self,
+        totals: Floats,
+        terms: tuple[Indices, Indices, Floats],
+        missing: Points,
+        slots: Indices,
+        tile: int,
+    ) -> None:
+        columns, stored = self._tiles[tile], self._store[tile]
+        if len(missing):
+            fresh = self.kernel.block(missing, columns)
+        else:
+            fresh = np.empty((0, len(columns)), stored.dtype)
+        _add_rows(totals, tile * TILE, *terms, stored, fresh)
+        _keep_rows(stored, slots, fresh)  # only now, as they may evict rows just read
+
+    def _admit(self, missing: Indices) -> Indices:
+        """A slot for each missing row, or −1. The rows visited most often are the ones kept.
+
+        The solver sweeps its support vectors in turn, the worst case for evicting the oldest.
+        """
+        slots, used = np.full(len(missing), -1), len(self._occupant)
+        room = min(len(missing), self._store.shape[1] - used)
+        if room and self._reserve and available_memory() < self._reserve:
+            room = 0  # another process has taken the memory since the fit began
+        slots[:room] = np.arange(used, used + room)
+        if room < len(missing):
+            newcomers = room + np.argsort(-self._visits[missing[room:]], kind="stable")[:used]
+            victims = np.argsort(self._visits[self._occupant], kind="stable")[: len(newcomers)]
+            better = self._visits[missing[newcomers]] > self._visits[self._occupant[victims]]
+            newcomers, victims = newcomers[better], victims[better]
+            self._slot[self._occupant[victims]] = -1
+            self._occupant[victims], slots[newcomers] = missing[newcomers], victims
+        self._occupant = np.concatenate([self._occupant, missing[:room]])
+        self._slot[missing] = slots
+        return slots
+
+    def _allocate(self, dtype: Any) -> None:
+        self._points = self.kernel.points(self._X, self._origin, dtype)
+        self._tiles = [self._points[start : start + TILE] for start in range(0, self.n, TILE)]
+        row_bytes = len(self._tiles) * TILE * np.dtype(dtype).itemsize
+        capacity = 0 if self.kernel.name == "precomputed" else self._bytes // row_bytes
+        # Memory is only taken as slots are first written.
+        self._store = np.empty((len(self._tiles), min(capacity, self.n), TILE), dtype)
+        self._slot, self._occupant = np.full(self.n, -1), np.empty(0, np.intp)
+        self._visits = np.zeros(self.n, np.intp)
+        self.computed = 0
+
+    def _single_precision_errors(self) -> tuple[float, float]:
+        """The typical and the worst error of float32, measured on the extreme rows and others."""
+        if not self.kernel.built_in:
+            return np.inf, np.inf
+        X, extreme = self._X, np.argsort(Kernel("linear").diagonal(self._X))
+        sample = X[np.r_[extreme[:16], extreme[-16:], 0 : self.n : self.n // 224]]
+        with np.errstate(all="ignore"):
+            coarse, fine = (
+                self.kernel.block(points, points)
+                for dtype in (np.float32, np.float64)
+                for points in [self.kernel.points(sample, self._origin, dtype)]
+            )
+            error = np.abs(coarse - fine)
+            return float(np.sqrt(np.mean(error**2))), float(error.max())
+
+
+@jit
+def _add_rows(
+    totals: Floats,
+    start: int,
+    owner: Indices,
+    source: Indices,
+    values: Floats,
+    stored: Floats,
+    fresh: Floats,
+) -> None:
+    """Add value × row to its owner's total. A source below zero counts back into `fresh`."""
+    width = fresh.shape[1]
+    for term in range(len(values)):
+        row = stored[source[term]] if source[term] >= 0 else fresh[-1 - source[term]]
+        total, value = totals[owner[term], start : start + width], values[term]
+        for j in range(width):
+            total[j] += value * row[j]
+
+
+@jit
+def _keep_rows(stored: Floats, slots: Indices, fresh: Floats) -> None:
+    for i in range(len(slots)):
+        if slots[i] >= 0:
+            target, row = stored[slots[i]], fresh[i]
+            for j in range(len(row)):
+                target[j] = row[j]

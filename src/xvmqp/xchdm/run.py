@@ -1,0 +1,125 @@
+"""One classifier on its way to the optimum: its multipliers, and one round of steps on them."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from xvmqp.arrays import Floats, Indices
+from xvmqp.problem import Multipliers
+from xvmqp.xchdm import newton, working_set
+from xvmqp.xchdm.gram import Combination, Gram
+from xvmqp.xchdm.steps import INNER, OUTER, SIDE_SIGN
+
+import os
+
+CANDIDATES = int(
+    os.environ.get("Q", 48)
+)  # receivers, and donors, that each simplex puts in a working set
+SHRINK = float(
+    os.environ.get("SH", 0.5)
+)  # a round ends when it has cut the violation in its working set by this factor
+MAX_ROUND = 20_000  # steps; between rounds Python sees Ctrl-C and the clock
+
+
+class Round(NamedTuple):
+    """The new multipliers of some rows. A run changes only when it accepts one."""
+
+    rows: Indices
+    mass: Floats
+    steps: int
+
+
+class Run(ABC):
+    """`mass` is (a, a*), and `projections` is Kα. A point with y = 0 takes no part."""
+
+    def __init__(self, gram: Gram, y: Floats, ridge: Floats, cap: Floats, mass: Floats) -> None:
+        self.gram, self.y, self.ridge, self.cap, self.mass = gram, y, ridge, cap, mass
+        self.projections = np.zeros(len(y))
+        self.steps = 0
+        self.candidates = np.full((2, 2), CANDIDATES)
+        self._last_newton = 0
+
+    @property
+    def multipliers(self) -> Multipliers:
+        return Multipliers(*self.mass.copy())
+
+    @property
+    def alpha(self) -> Floats:
+        return self.y * (self.mass[INNER] - self.mass[OUTER])
+
+    def set_projections(self, projections: Floats) -> None:
+        self.projections = projections
+        self.s = self.y * projections + self.ridge * (self.mass[INNER] - self.mass[OUTER])
+
+    @property
+    def newton_due(self) -> bool:
+        """Once pair steps have had a fair try, Newton gets about as much time as they do."""
+        waited = self.steps - self._last_newton
+        if waited < 100:
+            return False
+        free = np.count_nonzero(self._free)
+        return 1 < free <= newton.MAX_FREE and waited >= self._newton_wait(free)
+
+    def propose(self, max_steps: int, give_up: Callable[[], bool]) -> Round:
+        if self.newton_due:
+            self._last_newton = self.steps
+            return self._newton_round(give_up)
+        if self.gram.whole:
+            rows = np.arange(len(self.y))
+            max_steps = min(max_steps, max(100, self._newton_wait(np.count_nonzero(self._free))))
+        else:
+            rows = working_set.choose(self._excess(), self.mass, self.cap, self.y, self.candidates)
+        mass = self.mass.take(rows, axis=1)
+        steps = self._take_steps(self.gram.block(rows), rows, mass, min(max_steps, MAX_ROUND))
+        return Round(rows, mass, steps)
+
+    def change(self, proposal: Round) -> Combination:
+        """What a round adds to α."""
+        moved = proposal.mass - self.mass[:, proposal.rows]
+        return nonzero(proposal.rows, self.y[proposal.rows] * (moved[INNER] - moved[OUTER]))
+
+    def accept(self, proposal: Round, product: Floats) -> None:
+        self.mass[:, proposal.rows] = proposal.mass
+        self.set_projections(self.projections + product)
+        self.steps += proposal.steps
+
+    @property
+    def _free(self) -> Floats:
+        return (self.mass > 0) & (self.mass < self.cap)
+
+    def _newton_wait(self, free: int) -> int:
+        factorisation = free**3 // (200 * min(len(self.y), 4096))  # its cost, in steps
+        return int(factorisation + (2 * free if self._last_newton else 1000 + 20 * free))
+
+    def _newton_round(self, give_up: Callable[[], bool]) -> Round:
+        sides, points = np.nonzero(self._free)
+        rows, at = np.unique(points, return_inverse=True)
+        side_sign = np.array(SIDE_SIGN)[sides]
+        sign = side_sign * self.y[points]
+        H = (self.gram.block(rows) + np.diag(self.ridge[rows]))[np.ix_(at, at)]
+        H *= sign
+        H *= sign[:, None]
+        mass = self.mass[:, rows]
+        slope = side_sign * self._excess()[sides, points]
+        mass[sides, at] = self._minimise_on_face(H, slope, sides, points, give_up)
+        return Round(rows, mass, 1)
+
+    @abstractmethod
+    def _excess(self) -> Floats:
+        """For each side, s less its target: the slope in a, and minus the slope in a*."""
+
+    @abstractmethod
+    def _take_steps(self, K: Floats, rows: Indices, mass: Floats, max_steps: int) -> int:
+        """Step on the given rows, changing `mass`, their multipliers, in place."""
+
+    @abstractmethod
+    def _minimise_on_face(
+        self, H: Floats, slope: Floats, sides: Indices, points: Indices, give_up: Callable[[], bool]
+    ) -> Floats:
+        """Hand the free multipliers and their constraints to `newton.minimise_on_face`."""
+
+
+def nonzero(rows: Indices, values: Floats) -> Combination:
+    return rows[values != 0], values[values != 0]

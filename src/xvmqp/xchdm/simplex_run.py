@@ -1,0 +1,77 @@
+"""A run over the four simplices: the hard margin and the squared hinge."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from xvmqp.arrays import Floats, Indices
+from xvmqp.problem import Multipliers, Problem
+from xvmqp.xchdm import newton
+from xvmqp.xchdm.gram import Gram
+from xvmqp.xchdm.history import Reading
+from xvmqp.xchdm.run import SHRINK, Run
+from xvmqp.xchdm.scans import lowest
+from xvmqp.xchdm.steps import INNER, OUTER, pair_steps
+from xvmqp.xchdm.stopping import StoppingRule
+
+import os
+
+OUTER_PRIORITY = float(os.environ.get("OP", 1))
+
+
+class SimplexRun(Run):
+    def __init__(self, gram: Gram, problem: Problem, start: Multipliers | None) -> None:
+        if start is None:  # from one point of each class
+            first = np.zeros(problem.n)
+            first[[rows[0] for rows in problem.classes]] = 1
+            start = Multipliers.from_simplices(problem, first, first)
+        mass = np.array([start.inner, start.outer])
+        super().__init__(gram, problem.y, problem.ridge, np.full(problem.n, np.inf), mass)
+        self.eta = problem.eta
+        self.priority = np.array([1 + self.eta, OUTER_PRIORITY * self.eta])
+        self.candidates[OUTER, self.eta == 0] = 0
+        self.goal = StoppingRule()
+        self.trace = np.empty((0, 3))
+        self._members = self.y < 0, self.y > 0
+
+    def read(self) -> Reading:
+        """The running margins. They steer the run; what is reported comes from the certificate."""
+        nu, minus_mu = np.array(
+            [[lowest(self.s, g, k) for k in self._members] for g in (1.0, -1.0)]
+        )
+        m = nu.sum() + self.eta @ (nu + minus_mu)
+        return Reading.of_hulls(self._norm2(), m, nu.sum())
+
+    def _norm2(self) -> float:
+        return float((self.mass[INNER] - self.mass[OUTER]) @ self.s)
+
+    def _excess(self) -> Floats:
+        return np.array([self.s, self.s])
+
+    def _take_steps(self, K: Floats, rows: Indices, mass: Floats, max_steps: int) -> int:
+        # Only steps that see every point can tell when the stopping rule is met.
+        whole, trace = self.gram.whole, np.empty((max_steps, 3))
+        steps = pair_steps(
+            K,
+            self.ridge[rows],
+            self.y[rows],
+            self.s[rows],
+            mass,
+            self.eta,
+            self.priority,
+            self._norm2(),
+            0.0 if whole else SHRINK,
+            float(self.goal.ratio) if whole else np.inf,
+            whole and self.goal.stop == "hybrid",
+            trace,
+        )
+        self.trace = trace[: steps if whole else 0]
+        return steps
+
+    def _minimise_on_face(
+        self, H: Floats, slope: Floats, sides: Indices, points: Indices, give_up: Callable[[], bool]
+    ) -> Floats:
+        simplex = 2 * sides + (self.y[points] > 0)
+        sums = (simplex == np.unique(simplex)[:, None]).astype(np.float64)
+        z = self.mass[sides, points]
+        return newton.minimise_on_face(H, slope, sums, z, self.cap[points], give_up)

@@ -1,0 +1,80 @@
+"""When a run is finished."""
+
+import time
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from xvmqp.jit import jit
+
+STOPS = ("ratio", "hybrid")
+
+Status: TypeAlias = Literal[
+    "converged", "max_iter", "max_time", "stalled", "collapsed", "interrupted"
+]
+
+
+@dataclass(frozen=True)
+class StoppingRule:
+    """Stop at a duality ratio or, under "hybrid", as soon as ν₊ + ν₋ ≥ ‖u‖².
+
+    The hybrid rule is never met at η = 0 or by slabs of no width, so the ratio still applies.
+    """
+
+    ratio: float = 0.999
+    stop: str = "ratio"
+
+    def __post_init__(self) -> None:
+        if self.stop not in STOPS:
+            raise ValueError(f"stop must be one of {STOPS}, not {self.stop!r}.")
+        if not 0 < self.ratio < 1:
+            raise ValueError(f"ratio must lie strictly between 0 and 1, not {self.ratio!r}.")
+
+    def met(self, ratio: float, plain_ratio: float) -> bool:
+        return rule_met(ratio, plain_ratio, float(self.ratio), self.stop == "hybrid")
+
+
+@jit
+def rule_met(ratio: float, plain_ratio: float, goal: float, hybrid: bool) -> bool:
+    """`plain_ratio` is (ν₊ + ν₋) / ‖u‖², the duality ratio without the extrapolation."""
+    return ratio >= goal or (hybrid and plain_ratio >= 1)
+
+
+@dataclass(frozen=True)
+class Budget:
+    """The user's limits: steps for each classifier, and a deadline on `time.monotonic`."""
+
+    max_iter: int | None = None
+    deadline: float = float("inf")
+
+    @classmethod
+    def starting_now(cls, max_iter: int | None, max_time: float | None) -> "Budget":
+        """As in `SVC`, a `max_iter` of −1 is no limit."""
+        deadline = float("inf") if max_time is None else time.monotonic() + max_time
+        return cls(None if max_iter == -1 else max_iter, deadline)
+
+    def share(self, claimants: int) -> "Budget":
+        """The next of several solves may take twice its even share of the time that is left."""
+        now = time.monotonic()
+        return Budget(self.max_iter, now + (self.deadline - now) * min(1, 2 / claimants))
+
+    @property
+    def out_of_time(self) -> bool:
+        return time.monotonic() >= self.deadline
+
+
+class StallWatch:
+    """Bounds the work on a problem that is too ill-conditioned to finish.
+
+    A run has stalled when a long stretch of steps moved neither its dual objective nor its
+    duality gap, or when it has taken many times the steps that a sound problem needs.
+    """
+
+    def __init__(self, n: int, bounded: bool) -> None:
+        self._patience = 50_000 + 50 * n
+        self._limit = 20 * self._patience if bounded else float("inf")
+        self._step, self._objective, self._gap = 0, 0.0, float("inf")
+
+    def stalled(self, step: int, objective: float, gap: float) -> bool:
+        if objective > self._objective * (1 + 1e-4) or 0 < gap < self._gap * 0.9:
+            self._step, self._objective, self._gap = step, objective, min(gap, self._gap)
+        return step - self._step > self._patience or step > self._limit

@@ -1,0 +1,50 @@
+"""The few hundred points that a large problem's next steps are taken on.
+
+Steps among them need only their small Gram matrix. The other points' scores are brought up
+to date once a round, so the kernel rows that this takes can be computed in one batch.
+"""
+
+import numpy as np
+
+from xvmqp.arrays import Floats, Indices
+from xvmqp.jit import jit
+from xvmqp.xchdm.steps import INNER, OUTER, SIDE_SIGN
+
+
+@jit
+def choose(excess: Floats, mass: Floats, cap: Floats, y: Floats, count: Indices) -> Indices:
+    """The `count[side, class]` best receivers and worst donors of each simplex, in row order.
+
+    `excess[side]` is s, less the side's target if it has one.
+    """
+    chosen = np.zeros(len(y), np.bool_)
+    taking, giving = np.empty(len(y)), np.empty(len(y))
+    for side in (INNER, OUTER):
+        for k, label in enumerate((-1.0, 1.0)):
+            if count[side, k] == 0:
+                continue
+            values, held = excess[side], mass[side]
+            for i in range(len(y)):
+                slope, member = SIDE_SIGN[side] * values[i], y[i] == label
+                taking[i] = slope if member & (held[i] < cap[i]) else np.inf
+                giving[i] = -slope if member & (held[i] > 0) else np.inf
+            chosen[smallest(taking, count[side, k])] = True
+            chosen[smallest(giving, count[side, k])] = True
+    return np.flatnonzero(chosen)
+
+
+@jit
+def smallest(values: Floats, count: int) -> Indices:
+    """Where the `count` smallest finite values are, by one pass with a max-heap."""
+    heap, where = np.full(count + 1, np.inf), np.full(count, -1)
+    heap[count] = -np.inf  # stands in for a missing right child
+    for i in range(len(values)):
+        if values[i] < heap[0]:
+            node = 0
+            while 2 * node + 1 < count:
+                child = 2 * node + (2 if heap[2 * node + 2] > heap[2 * node + 1] else 1)
+                if heap[child] <= values[i]:
+                    break
+                heap[node], where[node], node = heap[child], where[child], child
+            heap[node], where[node] = values[i], i
+    return where[where >= 0]
