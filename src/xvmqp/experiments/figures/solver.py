@@ -1,0 +1,123 @@
+"""Figures of XCHDM at work."""
+
+import warnings
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+from sklearn.datasets import load_digits
+from sklearn.exceptions import ConvergenceWarning
+
+from xvmqp.arrays import Floats, Indices
+from xvmqp.data import toy
+from xvmqp.experiments.figures.common import PAPER_KERNEL, WIDTH, as_diagram, fitted, legend_below
+from xvmqp.experiments.figures.geometry import FIGURE1_ETA
+from xvmqp.plots import plot_boundary, plot_convergence, plot_hulls, plot_points
+from xvmqp.plots.fitted import hull_points
+from xvmqp.plots.geometry import mark_hull_points
+from xvmqp.plots.labels import label
+from xvmqp.plots.style import INK, colour
+
+KERNELS: dict[str, dict[str, Any]] = {
+    "linear": {"kernel": "linear"},
+    "quadratic": {"kernel": "poly", "degree": 2, "gamma": 0.5, "coef0": 1},
+    "Gaussian": {"kernel": "rbf", "gamma": 1},
+}
+FRAMES_A_STEP = 6
+
+
+def convergence() -> Figure:
+    """The primal and dual margins close on D from either side; a rule stops them on the way."""
+    X, digit = load_digits(return_X_y=True)
+    pair = np.isin(digit, (3, 8))
+    model = fitted(X[pair], digit[pair], eta=1, ratio=0.999, **PAPER_KERNEL)
+    figure = Figure((WIDTH, 4.2))
+    plot_convergence(model, ratios=(0.5, 0.9, 0.99), ax=figure.subplots())
+    legend_below(figure, 3)
+    return figure
+
+
+def agreement() -> Figure:
+    """Two solvers that share no code find the same classifier."""
+    figure = Figure((WIDTH, 4.2))
+    plane, errors = figure.subplots(1, 2, width_ratios=[1.1, 1])
+    (X, y), params = toy.moons(), {"eta": 0.5, **KERNELS["Gaussian"]}
+    plot_points(X, y, ax=as_diagram(plane, (-1.5, 2.5), (-1.35, 1.85), frame=True))
+    wide: dict[str, Any] = {"color": "#BBBBBB", "linewidth": 6, "linestyle": "solid"}
+    by_oracle = fitted(X, y, solver="clarabel", **params)
+    plot_boundary(by_oracle, X, ax=plane, label="oracle", gid="oracle", **wide)
+    plot_boundary(fitted(X, y, **params), X, ax=plane, label="XCHDM", gid="xchdm")
+    plane.set_title(r"moons, Gaussian kernel, $\eta = 0.5$", loc="left")
+
+    for k, (name, kernel) in enumerate(KERNELS.items()):
+        dots = [
+            (_disagreement(*load(), eta=eta, C=10, **kernel), row + (k - 1) / 4)
+            for row, load in enumerate(toy.TOY_SETS.values())
+            for eta in (0, 0.1, 1)
+        ]
+        look = {"color": INK, "markerfacecolor": "none", "markersize": 4.5, "markeredgewidth": 0.7}
+        errors.plot(*np.transpose(dots), "Dsv"[k], label=name, gid=name, **look)
+    for row in range(0, len(toy.TOY_SETS), 2):
+        errors.axhspan(row - 0.5, row + 0.5, color="#F0F0F0", linewidth=0, zorder=0)
+    errors.set(xscale="log", xlim=(4e-17, 1e-4), ylim=(len(toy.TOY_SETS) - 0.5, -0.5))
+    errors.set_yticks(range(len(toy.TOY_SETS)), list(toy.TOY_SETS))
+    errors.tick_params(axis="y", length=0)
+    errors.set_xlabel("largest difference in a score")
+    errors.set_title(r"every toy set at $\eta = 0$, $0.1$ and $1$", loc="left")
+    legend_below(figure, 7)
+    return figure
+
+
+def _disagreement(X: Floats, y: Indices, **params: Any) -> float:
+    """Never less than one rounding error, so that it has a place on a log scale."""
+    ours, theirs = (
+        fitted(X, y, solver=solver, **params).decision_function(X)
+        for solver in ("xchdm", "clarabel")
+    )
+    return max(np.abs(ours - theirs).max(), 1e-16)
+
+
+def walk() -> Iterator[tuple[Figure, int]]:
+    """X₊ and X₋ walk towards each other, each inside its extrapolated hull."""
+    X, y = (values[::-1] for values in toy.streaks())  # so that the run starts far apart
+    states = list(_states(X, y))
+    figure = Figure((WIDTH, 3.7), dpi=100, layout="none")
+    ax = figure.add_axes((0.01, 0.01, 0.98, 0.88))
+
+    def frame(step: int, points: list[dict[str, Floats]], ratio: float | None) -> Figure:
+        ax.clear()
+        plot_points(X, y, ax=as_diagram(ax))
+        ax.margins(0.015, 0.04)
+        plot_hulls(X, y, eta=FIGURE1_ETA, ax=ax)
+        for k in range(2):
+            trail = [*(state[k]["X"] for state, _ in states[:step]), points[k]["X"]]
+            ax.plot(*np.transpose(trail), color=colour(k), linewidth=1.5, gid=f"trail-{k}")
+        for text, point, towards in mark_hull_points(ax, points):
+            label(ax, text, point, towards=towards)
+        distance = np.linalg.norm(points[1]["X"] - points[0]["X"])
+        ax.set_title(f"step {step}", loc="left")
+        ax.set_title(rf"$\Vert X_+ - X_- \Vert = {distance:.2f}$")
+        ax.set_title("" if ratio is None else f"duality ratio ${ratio:.2f}$", loc="right")
+        return figure
+
+    yield frame(0, *states[0]), 1200
+    for step, ((before, _), (after, ratio)) in enumerate(pairwise(states), start=1):
+        # A step moves weight from one point to another, so N or F travels in a straight line.
+        for share in np.arange(1, FRAMES_A_STEP) / FRAMES_A_STEP:
+            between = [
+                {name: old[name] + share * (new[name] - old[name]) for name in old}
+                for old, new in zip(before, after, strict=True)
+            ]
+            yield frame(step, between, None), 70
+        yield frame(step, after, ratio), 600 if step < len(states) - 1 else 3000
+
+
+def _states(X: Floats, y: Indices) -> Iterator[tuple[list[dict[str, Floats]], float]]:
+    """N, F and X of each class, and the ratio, after each step of one run."""
+    for steps in range(fitted(X, y, eta=FIGURE1_ETA, ratio=0.999).n_iter_[0] + 1):
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            model = fitted(X, y, eta=FIGURE1_ETA, ratio=0.999, max_iter=steps)
+        index = (y > 0).astype(int)
+        yield [hull_points(model, X, index, k) for k in range(2)], model.duality_ratio_[0]

@@ -1,0 +1,25 @@
+"""Pictures of an XVM in the plane.
+
+Each `plot_*` function draws on `ax` (by default pyplot's current Axes), returns it, and changes no
+global style. They layer, and they label what they draw, so `ax.legend()` explains the result.
+"""
+
+from xvmqp.plots.boundary import plot_boundary, plot_slabs
+from xvmqp.plots.convergence import plot_convergence
+from xvmqp.plots.geometry import plot_geometry
+from xvmqp.plots.hulls import convex_hull, extrapolated_hull
+from xvmqp.plots.points import plot_hulls, plot_points, plot_support
+from xvmqp.plots.projections import plot_projections
+
+__all__ = [
+    "convex_hull",
+    "extrapolated_hull",
+    "plot_boundary",
+    "plot_convergence",
+    "plot_geometry",
+    "plot_hulls",
+    "plot_points",
+    "plot_projections",
+    "plot_slabs",
+    "plot_support",
+]

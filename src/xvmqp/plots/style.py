@@ -1,0 +1,116 @@
+"""How a class looks, and the style and files of the project's own figures."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import matplotlib.style
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from matplotlib.font_manager import get_font_names
+from PIL import Image
+
+from xvmqp.data.atomic import atomic_write, check_writable
+
+# Okabe and Ito's palette, for colour-blind readers. In greyscale the markers tell classes apart.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#555555")
+MARKERS = "o^sDvP<X>p"
+INK, GREY = "#1A1A1A", "#767676"
+DASHED, DOTTED = (0, (5, 2.5)), (0, (1, 1.6))
+
+# Tried in turn for characters that STIX lacks, where they are installed.
+FALLBACK_FONTS = (
+    "DejaVu Sans",
+    "Noto Sans CJK JP",
+    "Arial Unicode MS",
+    "Microsoft YaHei",
+    "Malgun Gothic",
+    "Nirmala UI",
+    "Droid Sans Fallback",
+)
+HOUSE_STYLE: dict[str, Any] = {
+    "axes.edgecolor": GREY,
+    "axes.linewidth": 0.6,
+    "axes.prop_cycle": matplotlib.rcsetup.cycler(color=COLOURS),
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "axes.titlesize": 12,
+    "figure.constrained_layout.use": True,
+    "font.size": 12,
+    "legend.fontsize": 11,
+    "legend.frameon": False,
+    "mathtext.fontset": "stix",
+    "pdf.fonttype": 42,
+    "savefig.dpi": 180,
+    "svg.hashsalt": "xvmqp",
+    "xtick.labelsize": 10,
+    "ytick.labelsize": 10,
+}
+UNDATED = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
+
+
+def colour(k: int) -> str:
+    return COLOURS[k % len(COLOURS)]
+
+
+def marker(k: int) -> str:
+    return MARKERS[k % len(MARKERS)]
+
+
+def literal(text: object) -> str:
+    """Users' text, escaped so that matplotlib does not read it as mathematics."""
+    return str(text).replace("$", r"\$")
+
+
+def given_or_current(ax: Axes | None) -> Axes:
+    if ax is not None:
+        return ax
+    from matplotlib import pyplot  # only now, since it chooses a back end
+
+    return pyplot.gca()
+
+
+def name_once(ax: Axes, label: str, **look: Any) -> None:
+    """Give the legend one entry for all the lines or markers that look like this."""
+    if all(line.get_label() != label for line in ax.lines):
+        ax.plot([], [], label=label, scalex=False, scaley=False, **look)
+
+
+@contextmanager
+def house_style() -> Iterator[None]:
+    """Make and save a figure inside this, and it looks the same whatever the matplotlibrc."""
+    installed = set(get_font_names())
+    fonts = ["STIXGeneral", *(name for name in FALLBACK_FONTS if name in installed)]
+    with matplotlib.style.context(["default", HOUSE_STYLE | {"font.family": fonts}]):
+        yield
+
+
+def check_destination(path: Path) -> None:
+    """Raise now what would otherwise come after the drawing."""
+    if path.suffix.lower() not in (".png", ".pdf", ".svg"):
+        raise ValueError(f"{path}: the figure's name must end in .png, .pdf or .svg.")
+    check_writable(path)
+
+
+def save(figure: Figure, path: Path) -> Path:
+    """Write the format that the suffix names, with no date in it, so the bytes repeat."""
+    suffix = path.suffix.lower()[1:]
+    with atomic_write(path) as file:
+        figure.savefig(file, format=suffix, metadata=UNDATED.get(suffix))
+    return path
+
+
+def save_animation(frames: Iterable[tuple[Figure, int]], path: Path) -> Path:
+    """Write a GIF from figures and their milliseconds. One palette keeps it small and steady."""
+    images, durations = [], []
+    for figure, milliseconds in frames:
+        pixels, size = FigureCanvasAgg(figure).print_to_buffer()
+        images.append(Image.frombytes("RGBA", size, pixels).convert("RGB"))
+        durations.append(milliseconds)
+    palette = images[-1].quantize(128, Image.Quantize.MAXCOVERAGE)
+    first, *rest = (image.quantize(palette=palette, dither=Image.Dither.NONE) for image in images)
+    with atomic_write(path) as file:
+        first.save(file, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)
+    return path
