@@ -156,7 +156,7 @@ def _checked_hyperplane(
     own: tuple[Floats, float],
     solver: str,
 ) -> tuple[Floats, float]:
-    """A primal's own w and b, if they are as near to the certified ones as the tolerance implies."""
+    """A primal's own w and b, if they are as near to the certified ones as TOLERANCE implies."""
     error = np.square(own[0] - certified[0]).sum() / 2 / proof.primal_objective
     if not unit.hinge:  # where b need not be unique
         error += (own[1] - certified[1]) ** 2 / (1 + proof.primal_objective)

@@ -1,6 +1,7 @@
 """What the soft-margin formulations share: the price of slack, and their multipliers' scale."""
 
 import cvxpy as cp
+import numpy as np
 
 from xvmqp.arrays import Floats
 from xvmqp.problem import Multipliers, Problem
@@ -14,16 +15,19 @@ def slack_cost(problem: Problem, xi: cp.Expression, xi_star: cp.Expression) -> c
 
 
 def from_unit_margin(problem: Problem, a: Floats, a_star: Floats) -> Multipliers:
-    """Put unit-margin multipliers on the scale that `Multipliers` defines.
-
-    The squared hinge is certified on the four simplices, where Σ(a − a*) = 1 and Σa* = ηₖ. Only
-    a slab of no width falls short of ηₖ. All its points lie on both faces, so adding the same
-    amount to a and a* makes that up and changes nothing else.
-    """
+    """Put unit-margin multipliers on the scale that `Multipliers` defines."""
     if problem.hinge:
         return Multipliers(a, a_star)
     total = problem.by_point(problem.by_class(a - a_star))
-    a, a_star = a / total, a_star / total
-    shortfall = (problem.eta - problem.by_class(a_star)) / problem.by_class(a)
-    both = problem.by_point(shortfall) * a
+    shortfall = problem.eta - problem.by_class(a_star / total)
+    return fill_simplices(problem, a / total, a_star / total, shortfall)
+
+
+@np.errstate(invalid="ignore")  # a class without multipliers gives NaN, which proves nothing
+def fill_simplices(problem: Problem, a: Floats, a_star: Floats, shortfall: Floats) -> Multipliers:
+    """Add the same mass to a and a*, so that they sum to 1+ηₖ and ηₖ. This leaves α alone.
+
+    Only a slab of no width falls short. All its points lie on both faces, so any may take it.
+    """
+    both = problem.by_point(shortfall / problem.by_class(a)) * a
     return Multipliers(a + both, a_star + both)

@@ -11,9 +11,11 @@ import numpy as np
 from scipy.linalg import lu_factor, lu_solve
 
 from xvmqp.arrays import Floats, Indices, Mask
+from xvmqp.oracle.losses import fill_simplices
 from xvmqp.problem import Multipliers, Problem
 
 NEAR_BOUND = 1e-8  # relative to the largest multiplier
+HEADING_FOR_BOUND = 1e-5  # those this near are stopped together, which saves a round for each
 ROUNDING = 1e-13
 DAMPING = 1e-13  # the system is singular where the multipliers are not unique
 MAX_ROUNDS = 100
@@ -24,7 +26,7 @@ MAX_WORK = 5e11  # the sum of the cubes of the systems' sizes
 class StandardForm:
     """Either dual as: minimise ½zᵀHz + qᵀz subject to Az = c and 0 ≤ z ≤ upper.
 
-    z is a, then a*, then the two gₖ of `soft_dual`. Entry j adds signⱼ zⱼ to α at `point`ⱼ.
+    z is a, then a*, then the two gₖ of `soft_dual`. Entry j adds signⱼ zⱼ to α at pointⱼ.
     """
 
     K: Floats
@@ -46,12 +48,8 @@ class StandardForm:
 
 def polish(problem: Problem, K: Floats, rough: Multipliers) -> Iterator[Multipliers]:
     """Candidates from an active-set method, each exactly zero off its support."""
-    n, form = problem.n, _standard_form(problem, K)
-    a, a_star = rough.inner, rough.outer
-    if problem.hinge:  # what a and a* have in common cancels, and only costs digits
-        a, a_star = np.maximum(a - a_star, 0), np.maximum(a_star - a, 0)
-    g = problem.eta * problem.by_class(a) - (1 + problem.eta) * problem.by_class(a_star)
-    z = _snapped(np.concatenate([a, a_star, g]), form.upper, NEAR_BOUND)
+    form = _standard_form(problem, K)
+    z = _snapped(_to_vector(problem, rough), form.upper, NEAR_BOUND)
     free, work = (z > 0) & (z < form.upper), 0.0
     for _ in range(MAX_ROUNDS):
         step, prices = _newton_step(form, z, free)
@@ -59,9 +57,11 @@ def polish(problem: Problem, K: Floats, rough: Multipliers) -> Iterator[Multipli
             room = np.where(step == 0, np.inf, np.where(step < 0, -z, form.upper - z) / step)
         z = _snapped(z + min(1, room.min()) * step, form.upper, ROUNDING)
         if room.min() < 1:
-            free &= room > room.min() * (1 + 1e-9)
+            bound = np.where(step < 0, 0, form.upper)
+            stopped = (room < 1) & (np.abs(z - bound) <= HEADING_FOR_BOUND * z.max())
+            z, free = np.where(stopped, bound, z), free & ~stopped
         else:
-            yield Multipliers(z[:n], z[n : 2 * n])
+            yield _from_vector(problem, z)
             slope = form.gradient(z) + form.A.T @ prices
             pull = np.where(free | (form.upper == 0), 0, np.where(z > 0, slope, -slope))
             if pull.max() <= 0:
@@ -70,6 +70,19 @@ def polish(problem: Problem, K: Floats, rough: Multipliers) -> Iterator[Multipli
         work += float(free.sum()) ** 3
         if work > MAX_WORK:
             return
+
+
+def _to_vector(problem: Problem, multipliers: Multipliers) -> Floats:
+    """What a and a* have in common cancels in α, so it is taken out."""
+    eta, net = problem.eta, multipliers.inner - multipliers.outer
+    a, a_star = np.maximum(net, 0), np.maximum(-net, 0)
+    g = eta * problem.by_class(a) - (1 + eta) * problem.by_class(a_star)
+    return np.concatenate([a, a_star, g])
+
+
+def _from_vector(problem: Problem, z: Floats) -> Multipliers:
+    a, a_star, g = np.split(z, [problem.n, 2 * problem.n])
+    return Multipliers(a, a_star) if problem.hinge else fill_simplices(problem, a, a_star, g)
 
 
 def _snapped(z: Floats, upper: Floats, tolerance: float) -> Floats:
@@ -94,19 +107,18 @@ def _newton_step(form: StandardForm, z: Floats, free: Mask) -> tuple[Floats, Flo
 
 def _standard_form(problem: Problem, K: Floats) -> StandardForm:
     n, y, eta, t = problem.n, problem.y, problem.eta, problem.slab_width
-    members, nobody = np.array([y < 0, y > 0], float), np.zeros((2, n))
     point = np.concatenate([np.arange(n), np.arange(n), [0, 0]])
     sign = np.concatenate([y, -y, [0, 0]])
-    outer_upper = np.where((problem.by_point(eta) > 0) | (t is not None), problem.C, 0)
-    if not problem.hinge:
-        A = np.block([[members, nobody, np.zeros((2, 2))], [nobody, members, np.zeros((2, 2))]])
-        upper = np.concatenate([np.full(n, np.inf), np.where(outer_upper > 0, np.inf, 0), [0, 0]])
-        c = np.concatenate([1 + eta, eta])
-        return StandardForm(K + np.diag(problem.ridge), point, sign, 0 * sign, A, c, upper)
-    nu = 1 + problem.by_point(eta) * (t or 0)
-    q, A = np.concatenate([-nu, nu + (t or 0), [0, 0]]), sign[None, :]
-    if t is None:
-        widths = np.hstack([eta[:, None] * members, -(1 + eta[:, None]) * members, -np.eye(2)])
-        A = np.vstack([A, widths])
-    upper = np.concatenate([problem.C, outer_upper, np.where((eta > 0) & (t is None), np.inf, 0)])
-    return StandardForm(K, point, sign, q, A, np.zeros(len(A)), upper)
+    cap = problem.C if problem.hinge else np.full(n, np.inf)
+    outer_cap = np.where((problem.by_point(eta) > 0) | (t is not None), cap, 0)
+    upper = np.concatenate([cap, outer_cap, np.where((eta > 0) & (t is None), np.inf, 0)])
+    members = np.array([y < 0, y > 0], float)
+    defines_g = np.hstack([eta[:, None] * members, -(1 + eta[:, None]) * members, -np.eye(2)])
+    if problem.hinge:
+        nu = 1 + problem.by_point(eta) * (t or 0)
+        q = np.concatenate([-nu, nu + (t or 0), [0, 0]])
+        A = np.vstack([sign, defines_g]) if t is None else sign[None, :]
+        return StandardForm(K, point, sign, q, A, np.zeros(len(A)), upper)
+    A = np.vstack([np.hstack([members, -members, np.zeros((2, 2))]), defines_g])
+    c = np.array([1.0, 1.0, 0.0, 0.0])
+    return StandardForm(K + np.diag(problem.ridge), point, sign, np.zeros(len(sign)), A, c, upper)

@@ -1,0 +1,153 @@
+"""The oracle's formulations and XCHDM side by side, on toy sets or on a user's data.
+
+Only what is unique is compared: the margin, w and the threshold, never the multipliers.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from itertools import product
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from xvmqp import diagnosis, oracle, xchdm
+from xvmqp.arrays import Floats, Indices, Matrix
+from xvmqp.certificate import certify_projections
+from xvmqp.data.toy import TOY_SETS
+from xvmqp.inputs import TrainingData
+from xvmqp.kernels import Kernel
+from xvmqp.multiclass.tasks import split
+from xvmqp.parameters import check_parameters
+from xvmqp.problem import NotSeparableError, Problem
+from xvmqp.training_set import TrainingSet
+
+RATIO = 1 - 1e-9
+# A gap of 1e-9 pins the margin to 1e-9, but w only to its square root.
+TOLERANCES = {"margin": 1e-6, "direction": 1e-4, "threshold": 1e-4}
+TOY_SETTINGS: list[dict[str, Any]] = [
+    {"eta": 0.0},
+    {"eta": 0.25},
+    {"eta": 1.0},
+    {"eta": 0.25, "C": 0.2, "loss": "squared_hinge"},
+    {"eta": 0.25, "C": 0.2, "loss": "hinge"},
+]
+
+
+class Answer(NamedTuple):
+    """The margin √(2 / objective), which is D, and w and b at unit-margin scale."""
+
+    margin: float
+    w: Floats
+    b: float
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Each solver's margin, and the largest differences from the oracle's dual.
+
+    A margin of None means that the solver found the hulls to overlap.
+    """
+
+    margins: dict[str, float | None]
+    differences: dict[str, float]
+
+    @property
+    def agrees(self) -> bool:
+        unanimous = len({margin is None for margin in self.margins.values()}) == 1
+        return unanimous and all(d <= TOLERANCES[name] for name, d in self.differences.items())
+
+
+def compare(problem: Problem, *, primals: bool = True, solver: str = "clarabel") -> Comparison:
+    """Solve one problem in every way. `solver` is the one that the oracle's dual uses."""
+    solvers: dict[str, Callable[[Problem], Answer | None]] = {}
+    if primals:
+        pairwise = oracle.pairwise if problem.hard else oracle.soft_pairwise
+        double = oracle.double_constraint if problem.hard else oracle.soft_primal
+        solvers["pairwise"] = partial(by_oracle, formulation=pairwise)
+        solvers["double"] = partial(by_oracle, formulation=double)
+    solvers |= {"dual": partial(by_oracle, solver=solver), "xchdm": by_xchdm}
+    answers = {name: solve(problem) for name, solve in solvers.items()}
+    margins = {name: answer.margin if answer else None for name, answer in answers.items()}
+    if (reference := answers["dual"]) is None:
+        return Comparison(margins, {})
+    Phi = oracle.features(problem)
+    each = [_differences(Phi, answer, reference) for answer in answers.values() if answer]
+    return Comparison(margins, dict(zip(TOLERANCES, np.max(each, axis=0).tolist(), strict=True)))
+
+
+def by_oracle(
+    problem: Problem,
+    solver: str = "clarabel",
+    formulation: Callable[[Problem], oracle.Model] | None = None,
+) -> Answer | None:
+    try:
+        found = oracle.solve(problem, solver, formulation=formulation)
+    except NotSeparableError:
+        return None
+    proof = found.certificate
+    margin = 2 / float(np.linalg.norm(found.w)) if problem.hard else proof.dual_margin
+    # Under the hinge loss a range of thresholds can be optimal. The certificate takes its middle.
+    return Answer(margin, found.w, proof.b1 if problem.hinge else found.b)
+
+
+def by_xchdm(problem: Problem) -> Answer | None:
+    """Only the multipliers are XCHDM's: the rest is rebuilt from the oracle's Gram matrix."""
+    found = xchdm.solve(problem, ratio=RATIO)
+    if diagnosis.inseparable(problem, found):
+        return None
+    alpha = found.multipliers.alpha(problem)
+    proof = certify_projections(problem, found.multipliers, oracle.gram(problem) @ alpha)
+    w = oracle.features(problem).T @ alpha
+    return Answer(proof.dual_margin, proof.scale * w, proof.scale * proof.b1)
+
+
+def _differences(Phi: Floats, answer: Answer, reference: Answer) -> tuple[float, float, float]:
+    """In margin, direction and threshold, each free of the data's units and origin.
+
+    w is measured against 2 / margin, which is ‖w‖ under a hard margin, so that the difference
+    in direction is about an angle in radians. The threshold is read at the centre of the data,
+    against the largest score that the data could have.
+    """
+    length, centre = 2 / reference.margin, Phi.mean(axis=0)
+    reach = max(1, length * np.linalg.norm(Phi - centre, axis=1).max())
+    return (
+        abs(answer.margin / reference.margin - 1),
+        float(np.linalg.norm(answer.w - reference.w)) / length,
+        abs((answer.w - reference.w) @ centre + answer.b - reference.b) / reach,
+    )
+
+
+def toy_problems() -> Iterator[tuple[str, Problem]]:
+    """Every toy set with every kernel and setting. The kernels follow the size of the set."""
+    for name, make in TOY_SETS.items():
+        X, y = make()
+        gamma = 1 / np.square(X).sum(axis=1).mean()
+        kernels = Kernel("linear"), Kernel("poly", 2, gamma, 1.0), Kernel("rbf", gamma=4 * gamma)
+        for kernel, settings in product(kernels, TOY_SETTINGS):
+            yield name, Problem(X, y, kernel=kernel, **settings)
+
+
+def subsample(codes: Indices, size: int, seed: int) -> Indices:
+    """At most `size` rows, drawn at random, among them one of every class."""
+    order = np.random.default_rng(seed).permutation(len(codes))
+    _, firsts = np.unique(codes[order], return_index=True)
+    if len(firsts) > size:
+        raise ValueError(f"{size} rows cannot hold one of each of the {len(firsts)} classes.")
+    return np.sort(np.concatenate([order[firsts], np.delete(order, firsts)])[:size])
+
+
+def data_problems(
+    X: Matrix, codes: Indices, rows: Indices, params: dict[str, Any]
+) -> Iterator[tuple[int, Problem]]:
+    """The one-vs-rest problems on some rows, each with its positive class.
+
+    `params` are the estimator's. A gamma of "scale" comes from all the rows, as in training.
+    """
+    check_parameters(params)
+    classes = np.unique(codes)
+    given = TrainingData(X.astype(np.float64, copy=False), classes, codes, np.ones(len(codes)))
+    data = TrainingSet.build(given, params)
+    points = data.points(rows)
+    for task in split(len(classes), "ovr"):
+        yield task.positive, data.problem(points, rows, task, params)

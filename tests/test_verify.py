@@ -1,0 +1,152 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from sklearn.datasets import load_iris
+
+from xvmqp import NotSeparableError, Problem, XVMClassifier, oracle, xchdm
+from xvmqp.cli import main
+from xvmqp.data.toy import TOY_SETS, blobs, xor
+from xvmqp.experiments import verify
+
+
+@pytest.fixture
+def one_toy_set(monkeypatch):
+    monkeypatch.setattr(verify, "TOY_SETS", {"blobs": blobs})
+    monkeypatch.setattr(verify, "TOY_SETTINGS", [{"eta": 0.25}])
+
+
+def write_csv(path, X, labels):
+    header = ",".join([*(f"x{j}" for j in range(X.shape[1])), "kind"])
+    rows = (",".join(map(str, [*row, label])) for row, label in zip(X, labels, strict=True))
+    path.write_text("\n".join([header, *rows]))
+    return str(path)
+
+
+@pytest.fixture
+def iris(tmp_path):
+    data = load_iris()
+    return write_csv(tmp_path / "iris.csv", data.data, data.target_names[data.target])
+
+
+def test_all_solvers_agree_on_the_toy_sets(capsys):
+    assert main(["verify", "--json"]) == 0
+    cases = json.loads(capsys.readouterr().out)["cases"]
+    assert len(cases) == len(TOY_SETS) * 3 * len(verify.TOY_SETTINGS)
+    assert all(case["agrees"] for case in cases)
+    margins = {(c["set"], c["kernel"], c["eta"], c["loss"]): c["margins"] for c in cases}
+    names = ["pairwise", "double", "dual", "xchdm"]
+    assert margins["figure1", "linear", 1, "hard"] == pytest.approx(dict.fromkeys(names, 1))
+    assert margins["xor", "linear", 0, "hard"] == dict.fromkeys(names)
+
+
+def test_the_toy_problems_lie_where_xchdm_promises_full_accuracy():
+    for name, problem in verify.toy_problems():
+        try:
+            D = oracle.solve(problem).certificate.dual_margin
+        except NotSeparableError:
+            assert oracle.largest_eta(problem) < problem.eta[0] + 1e-9, name
+        else:
+            assert D**2 >= 1e-4 * oracle.gram(problem).max(), name
+
+
+def test_the_table_has_a_column_for_each_solver(one_toy_set, capsys):
+    assert main(["verify"]) == 0
+    lines = capsys.readouterr().out.splitlines()
+    assert lines[2].split()[:8] == "set kernel eta loss pairwise double dual xchdm".split()
+    assert lines[4].split()[:8] == ["blobs", "linear", "0.25", "hard", *["1.382731"] * 4]
+    assert lines[-1].startswith("3 of 3 problems agree")
+
+
+def stops_early(solve, problem):
+    return solve(problem, ratio=0.5)
+
+
+def ignores_eta(solve, problem):
+    return solve(Problem(problem.X, problem.y, kernel=problem.kernel, C=problem.C), ratio=0.999999)
+
+
+def cries_overlap(solve, problem):
+    return replace(solve(problem), status="collapsed")
+
+
+@pytest.mark.parametrize("wrong", [stops_early, ignores_eta, cries_overlap])
+def test_a_wrong_solver_fails_the_command(wrong, one_toy_set, iris, monkeypatch, capsys):
+    solve = xchdm.solve
+    monkeypatch.setattr(xchdm, "solve", lambda problem, **_: wrong(solve, problem))
+    for arguments in (["verify"], ["verify", iris, "--max-rows", "40"]):
+        assert main(arguments) == 1
+        out, err = capsys.readouterr()
+        assert "DISAGREE" in out
+        assert "disagree" in err
+
+
+@pytest.mark.parametrize(
+    ("difference", "spoil"),
+    [
+        ("margin", lambda answer: answer._replace(margin=answer.margin * 1.00001)),
+        ("direction", lambda answer: answer._replace(w=answer.w + [2e-4, -2e-4])),
+        ("threshold", lambda answer: answer._replace(b=answer.b + 0.01)),
+        ("direction", lambda answer: answer._replace(w=answer.w * np.nan)),
+    ],
+)
+def test_each_difference_can_fail(difference, spoil, monkeypatch):
+    right = verify.by_xchdm
+    monkeypatch.setattr(verify, "by_xchdm", lambda problem: spoil(right(problem)))
+    result = verify.compare(Problem(*blobs(), eta=0.25), primals=False)
+    assert not result.differences[difference] <= verify.TOLERANCES[difference]
+    assert not result.agrees
+
+
+@pytest.mark.parametrize(
+    ("flags", "params"),
+    [
+        ([], {}),
+        (["--loss", "hinge", "--eta", "0:0.3"], {"loss": "hinge", "eta": (0, 0.3)}),
+        (["--kernel", "poly", "--normalize"], {"kernel": "poly", "normalize": True}),
+        (["--kernel", "linear", "--solver", "osqp", "-C", "3"], {"kernel": "linear", "C": 3}),
+    ],
+)
+def test_a_file_is_verified_on_the_problems_that_training_solves(flags, params, iris, capsys):
+    assert main(["verify", iris, "--json", *flags]) == 0
+    cases = json.loads(capsys.readouterr().out)["cases"]
+    model = XVMClassifier(**params, ratio=verify.RATIO).fit(*load_iris(return_X_y=True))
+    assert [case["class"] for case in cases] == ["setosa", "versicolor", "virginica"]
+    expected = [history["dual_margin"][-1] for history in model.history_]
+    assert [case["margins"]["dual"] for case in cases] == pytest.approx(expected)
+
+
+def test_a_subsample_is_stated(iris, capsys):
+    assert main(["verify", iris, "--max-rows", "30", "--seed", "7"]) == 0
+    assert "30 of 150 rows, seed 7" in capsys.readouterr().out
+
+
+def test_a_subsample_keeps_a_rare_class():
+    codes = np.repeat([0, 1, 2], [500, 1, 500])
+    rows = verify.subsample(codes, 10, seed=0)
+    assert len(set(rows)) == 10
+    assert set(codes[rows]) == {0, 1, 2}
+    assert (
+        list(rows) == list(verify.subsample(codes, 10, 0)) != list(verify.subsample(codes, 10, 1))
+    )
+
+
+def test_two_classes_make_one_problem_and_overlap_is_an_agreement(tmp_path, capsys):
+    path = write_csv(tmp_path / "xor.csv", *xor())
+    assert main(["verify", path, "--kernel", "linear", "-C", "inf"]) == 0
+    out = capsys.readouterr().out
+    assert out.count("overlap") == 2
+    assert "1 of 1 problems agree" in out
+
+
+def test_bad_requests_exit_with_2(iris, tmp_path, capsys):
+    long = write_csv(tmp_path / "long.csv", np.arange(3001.0)[:, None], np.resize([0, 1], 3001))
+    for arguments, cause in [
+        (["--eta", "1"], "--eta needs DATA"),
+        ([iris, "--max-rows", "2"], "each of the 3 classes"),
+        ([iris, "--eta", "-1"], "eta must be"),
+        ([long, "--max-rows", "5000"], "lower --max-rows"),
+    ]:
+        assert main(["verify", *arguments]) == 2
+        assert cause in capsys.readouterr().err
