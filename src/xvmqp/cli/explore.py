@@ -21,24 +21,23 @@ def explore(
     """Open a window in which to move points and eta, and watch the XVM follow."""
     from matplotlib import pyplot
 
-    from xvmqp.plots.style import house_style
+    try:
+        figure = pyplot.figure("xvmqp explore", figsize=(11, 6.6))
+    except ImportError as error:  # of a back end that the user named
+        raise OSError(f"No window can be opened: {error}.") from None
+    try:
+        if figure.canvas.required_interactive_framework is None and not _in_browser():
+            raise OSError(f"No window can be opened: {_what_is_missing()}")
+        from xvmqp.plots.explorer import Explorer
+        from xvmqp.plots.style import house_style
 
-    with house_style():
-        try:
-            figure = pyplot.figure("xvmqp explore", figsize=(11, 6.6))
-        except ImportError as error:  # of a back end that the user named
-            raise OSError(f"No window can be opened: {error}.") from None
-        try:
-            if figure.canvas.required_interactive_framework is None and not _in_browser():
-                raise OSError(f"No window can be opened: {_what_is_missing()}")
-            from xvmqp.plots.explorer import Explorer
-
-            note("Opening the window. The first run compiles the solver, which takes a while.")
+        note("Opening the window. The first run compiles the solver, which takes a while.")
+        with house_style():
             explorer = Explorer(figure, data=data, kernel=kernel, eta=eta)
             pyplot.show()
             del explorer  # held until now, as matplotlib keeps only weak references to it
-        finally:
-            pyplot.close(figure)
+    finally:
+        pyplot.close(figure)
 
 
 def _in_browser() -> bool:

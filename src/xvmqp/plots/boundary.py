@@ -8,7 +8,7 @@ from matplotlib.lines import AxLine
 from numpy.typing import ArrayLike
 
 from xvmqp.arrays import Floats
-from xvmqp.plots.fitted import classifier, plane, positions, scores, slab_faces, two_class
+from xvmqp.plots.fitted import eta_of, plane, positions, scores, slab_faces, two_class
 from xvmqp.plots.hulls import planar
 from xvmqp.plots.style import DASHED, DOTTED, GREY, INK, colour, given_or_current, name_once
 
@@ -23,7 +23,7 @@ def plot_boundary(
     `line` may set its `color`, `linewidth`, `linestyle`, `label` and `gid`. A straight boundary is
     exact. Any other is traced on a grid with `resolution` points a side, over the present view.
     """
-    X, extrapolates = planar(X), np.any(getattr(classifier(model), "eta", 0))
+    X, extrapolates = planar(X), np.any(eta_of(model))
     ax = _holding(given_or_current(ax), X)
     look = {"color": INK, "linewidth": 1.6, "linestyle": DASHED if extrapolates else "solid"} | line
     gid = look.pop("gid", "boundary")

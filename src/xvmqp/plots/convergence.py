@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
+from xvmqp.plots.fitted import last_step
 from xvmqp.plots.labels import label
-from xvmqp.plots.style import DASHED, DOTTED, GREY, INK, colour, given_or_current
+from xvmqp.plots.style import GREY, INK, colour, given_or_current
 
 CURVES = {
-    "dual_margin": (r"dual margin $\Vert X_+ - X_- \Vert$", colour(0), "solid"),
-    "plain_margin": (r"plain margin $(\nu_+ + \nu_-)\,/\,\Vert w \Vert$", GREY, DOTTED),
-    "primal_margin": (r"primal margin $(m_+ + m_-)\,/\,\Vert w \Vert$", colour(1), DASHED),
+    "dual_margin": (r"dual margin $\Vert X_+ - X_- \Vert$", colour(0), 2.2),
+    "plain_margin": (r"plain margin $(\nu_+ + \nu_-)\,/\,\Vert w \Vert$", "#AAAAAA", 0.7),
+    "primal_margin": (r"primal margin $(m_+ + m_-)\,/\,\Vert w \Vert$", colour(1), 0.7),
 }
 
 
@@ -27,12 +28,12 @@ def plot_convergence(
 
     Marks the first check at which each of `ratios`, and the hybrid rule, would have stopped it.
     """
-    histories = getattr(model[-1] if hasattr(model, "steps") else model, "history_", ())
+    histories = getattr(last_step(model), "history_", ())
     if not len(histories) or not len(history := histories[classifier]):
         raise ValueError("The model has no history: fit it with solver='xchdm'.")
     ax, step = given_or_current(ax), history["step"]
-    for field, (name, color, linestyle) in CURVES.items():
-        ax.plot(step, history[field], color=color, linestyle=linestyle, label=name, gid=field)
+    for field, (name, color, width) in CURVES.items():
+        ax.plot(step, history[field], color=color, linewidth=width, label=name, gid=field)
     stops = {f"ratio {ratio:g}": history["ratio"] >= ratio for ratio in ratios}
     stops["hybrid"] = history["plain_margin"] >= history["dual_margin"]
     for rule, met in stops.items():
@@ -44,7 +45,8 @@ def plot_convergence(
             label(ax, rule, (row["step"], gap[1]), towards=(1, 2))
     # The primal margin starts far below zero, which would flatten all that matters.
     last = history["dual_margin"][np.isfinite(history["dual_margin"])][-1:].sum() or 1
-    ax.set(xlabel="step", ylabel="margin", ylim=(-last, 3 * last))
+    top = max(2.5 * last, 1.3 * history["plain_margin"].max())
+    ax.set(xlabel="step", ylabel="margin", ylim=(-top / 5, top))
     ax.set_xscale("symlog", linthresh=1, linscale=0.3)
     ax.set_xlim(step[0], max(step[-1], step[0] + 1) * 1.1)
     ax.axhline(0, color=GREY, linewidth=0.5)

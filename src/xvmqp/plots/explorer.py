@@ -107,11 +107,11 @@ class Explorer:
         if not (ratio := model.duality_ratio_[0]) > 0:
             return None, f"The hulls meet, or very nearly. {advice}"
         widths, counts = (
-            (model.mu_ - model.nu_)[0],
+            (model.mu_ - model.nu_)[0] * model.margin_[0] / 2,
             map(np.count_nonzero, (model.beta_, model.beta_hat_)),
         )
         return model, (
-            f"margin {model.margin_[0]:.3g}      slabs μ − ν: {widths[0]:.2f} and {widths[1]:.2f}"
+            f"margin {model.margin_[0]:.3g}      slab widths {widths[0]:.3f} and {widths[1]:.3f}"
             + "      support vectors: {} internal, {} external".format(*counts)
             + (f"      (stopped at ratio {ratio:.3f})" if ratio < 0.999 else "")
         )

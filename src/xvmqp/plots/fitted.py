@@ -13,26 +13,30 @@ from xvmqp.arrays import Floats, Indices
 NEGLIGIBLE = 1e-7  # a smaller share of a class's multipliers makes no support vector
 
 
-def classifier(model: Any) -> Any:
-    """The step that holds the multipliers."""
+def last_step(model: Any) -> Any:
+    """The estimator that holds the multipliers."""
     model = getattr(model, "best_estimator_", model)
     if isinstance(model, Pipeline):
-        return classifier(model[-1])
+        return last_step(model[-1])
     check_is_fitted(model)
-    if getattr(model, "kernel", None) == "precomputed":
-        raise ValueError("A precomputed kernel has no values between the points to draw.")
     return model
 
 
 def two_class(model: Any) -> Any:
     """The classifier, for a picture that has one w."""
-    fitted = classifier(model)
+    fitted = last_step(model)
     if len(fitted.classes_) != 2:
         raise ValueError(
             f"This picture is of two classes, and the model has {len(fitted.classes_)}. "
             "Fit two of them, or use plot_geometry."
         )
     return fitted
+
+
+def eta_of(model: Any) -> Any:
+    """The model's η: chosen by cross-validation, given, or the 0 of any other SVM."""
+    fitted = last_step(model)
+    return getattr(fitted, "eta_", getattr(fitted, "eta", 0))
 
 
 def positions(y: ArrayLike, n: int, classes: ArrayLike | None = None) -> tuple[Any, Indices]:
@@ -62,6 +66,8 @@ def plane(model: Any, X: Floats) -> tuple[Floats, float] | None:
 
     Asking the scores, not the kernel's name, sees through scalers and `normalize`.
     """
+    if last_step(model).kernel == "precomputed":
+        raise ValueError("A precomputed kernel has no values between the points to draw.")
     if len(model.classes_) != 2:
         return None
     centre, span = X.mean(axis=0), np.ptp(X, axis=0)
@@ -78,7 +84,7 @@ def plane(model: Any, X: Floats) -> tuple[Floats, float] | None:
 
 def support_rows(model: Any, n: int) -> tuple[Indices, Indices]:
     """The rows of the internal (β > 0) and external (β̂ > 0) support vectors, of n in all."""
-    fitted = classifier(model)
+    fitted = last_step(model)
     rows = fitted.support_
     if rows.max(initial=0) >= n:
         raise ValueError(f"X must be the data that the model was fitted to, not these {n} rows.")

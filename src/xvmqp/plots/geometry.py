@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from xvmqp.arrays import Floats, Indices
 from xvmqp.plots.boundary import plot_boundary
-from xvmqp.plots.fitted import classifier, hull_points, plane, positions, support_rows
+from xvmqp.plots.fitted import eta_of, hull_points, last_step, plane, positions, support_rows
 from xvmqp.plots.hulls import planar
 from xvmqp.plots.labels import label
 from xvmqp.plots.points import plot_hulls, plot_points, plot_support
@@ -24,40 +24,43 @@ def plot_geometry(
     y: ArrayLike,
     *,
     svm: Any = None,
+    support: bool = True,
     annotate: bool = True,
     ax: Axes | None = None,
 ) -> Axes:
     """Points, hulls, support vectors and boundary of a model fitted to X and y.
 
-    A linear two-class model also gets N±, F±, X± and the segment from X₋ to X₊. `svm`, a second
-    model fitted to the same data, adds its boundary W₀ and its nearest points. `annotate` writes
-    the names. The extrapolated hulls of any other kernel lie in its feature space, and are left out.
+    `svm`, a second model fitted to the same data, adds its boundary. With `annotate`, a linear
+    two-class model also gets N±, F±, X±, the segment from X₋ to X₊ and the SVM's nearest points.
+    The extrapolated hulls of any other kernel lie in its feature space, and are left out.
     """
-    X, fitted = planar(X), classifier(model)
+    X, fitted = planar(X), last_step(model)
     classes, index = positions(y, len(X), fitted.classes_)
     support_rows(model, len(X))  # refuses other data before anything is drawn
     ax, straight = given_or_current(ax), plane(model, X)
-    eta = getattr(fitted, "eta", 0) if straight or fitted.kernel == "linear" else 0
-    if len(classes) > 2:
-        eta = np.ravel(eta)[-1]  # a pair is (rest, class)
+    eta = eta_of(model) if straight else 0
+    if len(classes) > 2 and fitted.kernel == "linear" and not getattr(fitted, "normalize", False):
+        eta = np.ravel(eta_of(model))[-1]  # a pair is (rest, class)
 
     plot_points(X, y, classes=classes, ax=ax)
     plot_hulls(X, y, eta=eta, classes=classes, ax=ax)
-    plot_support(model, X, ax=ax)
-    if max(ax.viewLim.size) <= MOST_UNEQUAL * min(ax.viewLim.size):
+    if support:
+        plot_support(model, X, ax=ax)
+    if max(size := ax.dataLim.size) <= MOST_UNEQUAL * min(size):
+        centre, room = ax.dataLim.min + size / 2, max(size) / 6  # thin data leave none for labels
+        ax.update_datalim([centre - room, centre + room])
         ax.set_aspect("equal")
     if svm is not None:
-        plot_boundary(svm, X, ax=ax, gid="svm-boundary", color=GREY, linewidth=1.3)
-    plot_boundary(model, X, ax=ax)
+        plot_boundary(svm, X, ax=ax, gid="svm-boundary", linewidth=1.2)
+    plot_boundary(model, X, resolution=200 if len(classes) == 2 else 400, ax=ax)
+    if not (annotate and straight):
+        return ax
 
-    names = []
-    if straight:
-        names += mark_hull_points(ax, [hull_points(model, X, index, k) for k in range(2)])
+    names = mark_hull_points(ax, [hull_points(model, X, index, k) for k in range(2)])
     if svm is not None and (svm_straight := plane(svm, X)):
         names += _mark_svm_points(ax, svm, X, index)
-        names += _near_the_end(ax, "$W_0$", *svm_straight)
-        names += _near_the_end(ax, "$W_1$", *straight) if straight else []
-    for text, point, towards in names if annotate else []:
+        names += _near_the_end(ax, "$W_0$", *svm_straight) + _near_the_end(ax, "$W_1$", *straight)
+    for text, point, towards in names:
         label(ax, text, point, towards=towards)
     return ax
 
@@ -75,10 +78,13 @@ def mark_hull_points(ax: Axes, by_class: list[dict[str, Floats]]) -> list[Name]:
     for k, points in enumerate(by_class):
         if "F" in points:
             ray = {"color": INK, "linewidth": 0.9, "linestyle": DOTTED}
-            ax.plot(*np.transpose(list(points.values())), gid=f"extrapolation-{k}", **ray)
+            ax.plot(
+                *np.transpose([points[name] for name in "FNX"]), gid=f"extrapolation-{k}", **ray
+            )
             name_once(ax, r"$X = N + \eta\,(N - F)$", **ray)
         for name, point in points.items():
-            _dot(ax, point, "D" if name == "X" else "o", INK, gid=f"{name}-{k}")
+            shape, width = ("D", 5) if name == "X" else ("o", 3.5)
+            ax.plot(*point, shape, markersize=width, color=INK, zorder=4.5, gid=f"{name}-{k}")
             same = [other for other in points if np.all(np.abs(points[other] - point) <= tiny)]
             if same[0] == name:
                 text = " = ".join(f"{other}_{SIGNS[k]}" for other in same)
@@ -89,14 +95,11 @@ def mark_hull_points(ax: Axes, by_class: list[dict[str, Floats]]) -> list[Name]:
 
 def _mark_svm_points(ax: Axes, svm: Any, X: Floats, index: Indices) -> list[Name]:
     ends = np.array([hull_points(svm, X, index, k)["N"] for k in range(2)])
-    ax.plot(*ends.T, color=GREY, linewidth=0.8, gid="svm-segment")
-    for k in range(2):
-        _dot(ax, ends[k], "D", "white", gid=f"svm-N-{k}")
+    look: dict[str, Any] = {"color": GREY, "linewidth": 0.8, "marker": "D", "markersize": 7.5}
+    look |= {"markerfacecolor": "none", "markeredgecolor": INK, "markeredgewidth": 0.8}
+    ax.plot(*ends.T, zorder=4, gid="svm-segment", **look)
+    name_once(ax, "SVM's nearest points", **look)
     return [(f"$N^0_{SIGNS[k]}$", ends[k], ends[1 - k] - ends[k]) for k in range(2)]
-
-
-def _dot(ax: Axes, point: Floats, shape: str, fill: str, *, gid: str) -> None:
-    ax.plot(*point, shape, markersize=5, color=INK, markerfacecolor=fill, zorder=4.5, gid=gid)
 
 
 def _near_the_end(ax: Axes, text: str, w: Floats, b: float) -> list[Name]:

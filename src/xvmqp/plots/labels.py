@@ -61,7 +61,10 @@ class _Placer(Artist):
             edge = (half / np.maximum(np.abs(DIRECTIONS), 1e-9)).min(axis=1)
             offsets = (GAPS[:, None] + edge)[..., None] * DIRECTIONS
             covered = page.ink_under(anchor + offsets, half)
-            cost = 100 * covered + GAPS[:, None] - 4 * DIRECTIONS @ towards
+            # A leader line may cross another line, but had better not run along one or over text.
+            crossed = page.ink_under(anchor + GAPS[:, None, None] * DIRECTIONS, np.ones(2))
+            distance = (GAPS + NEAR * (GAPS > NEAR))[:, None] + crossed.cumsum(0) / 2
+            cost = 100 * covered + distance - 7 * DIRECTIONS @ towards
             gap, way = np.unravel_index(cost.argmin(), cost.shape)
             note.xyann = tuple(offsets[gap, way])
             page.add_boxes(anchor + offsets[gap, way][None], half)
@@ -99,7 +102,7 @@ class _Page:
         self.ink[self._cells(centres[:, None, None] + grid)] = True
 
     def ink_under(self, centres: Floats, half: Floats) -> Floats:
-        """The inked cells in each box, from a summed-area table. Leaving the Axes counts heavily."""
+        """The inked cells in each box, from a summed-area table. Off the Axes counts heavily."""
         total = np.pad(self.ink, (1, 0)).cumsum(0, dtype=np.int32).cumsum(1, dtype=np.int32)
         low, high = centres - half, centres + half
         (x0, y0), (x1, y1) = self._cells(low), self._cells(high)

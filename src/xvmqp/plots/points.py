@@ -35,12 +35,12 @@ def plot_points(
     for k, label in enumerate(labels):
         ax.scatter(
             *X[index == k].T,
-            s=22 * size**2,
+            s=22 * size**1.5,
             color=colour(k),
             marker=marker(k),
             alpha=max(size, 0.5),
             linewidths=0,
-            zorder=3,
+            zorder=3 - np.mean(index == k) / 10,  # a small class is not buried under a large one
             rasterized=len(X) > MANY,
             label=f"class {literal(label)}",
             gid=f"points-{k}",
@@ -67,12 +67,15 @@ def plot_hulls(
     etas = np.broadcast_to(np.asarray(eta, dtype=np.float64), len(labels))
     ax = given_or_current(ax)
     name_once(ax, "convex hull", color=GREY, linewidth=1)
+    tint = min(1, (2 / len(labels)) ** 2)  # many fills, one on another, would turn to mud
     for k in np.unique(index):
         hull = convex_hull(X[index == k])
-        _outline(ax, hull, k, shade=0.16, linestyle="solid", gid=f"hull-{k}")
+        _outline(ax, hull, k, shade=0.16 * tint, linestyle="solid", gid=f"hull-{k}")
         if etas[k] != 0:
             wider = extrapolated_hull(hull, etas[k])
-            _outline(ax, wider, k, shade=0.05, linestyle=DASHED, gid=f"extrapolated-hull-{k}")
+            _outline(
+                ax, wider, k, shade=0.05 * tint, linestyle=DASHED, gid=f"extrapolated-hull-{k}"
+            )
             name_once(ax, "extrapolated hull", color=GREY, linewidth=1, linestyle=DASHED)
     ax.autoscale_view()
     return ax

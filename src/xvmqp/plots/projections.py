@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
 from xvmqp.plots.boundary import FACES
-from xvmqp.plots.fitted import positions, scores, slab_faces, two_class
+from xvmqp.plots.fitted import eta_of, positions, scores, slab_faces, two_class
 from xvmqp.plots.points import plot_points, plot_support
 from xvmqp.plots.style import DASHED, INK, colour, given_or_current, literal
 
@@ -29,7 +29,7 @@ def plot_projections(model: Any, X: Any, y: ArrayLike, *, ax: Axes | None = None
         ax.fill_betweenx(rows, *levels, color=colour(k), alpha=0.1, linewidth=0)
         for (face, style), level in zip(FACES.items(), levels, strict=True):
             ax.plot([level] * 2, rows, color=colour(k), lw=1, linestyle=style, gid=f"{face}-{k}")
-    ax.axvline(0, color=INK, linestyle=DASHED if np.any(getattr(fitted, "eta", 0)) else "solid")
+    ax.axvline(0, color=INK, linestyle=DASHED if np.any(eta_of(model)) else "solid")
     ax.set_yticks([0, 1], [literal(label) for label in classes])
     ax.set_xlabel(r"$f(x) = w \cdot \varphi(x) + b$")
     return ax

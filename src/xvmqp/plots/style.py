@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib.style
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
@@ -32,14 +33,19 @@ FALLBACK_FONTS = (
 )
 HOUSE_STYLE: dict[str, Any] = {
     "axes.edgecolor": GREY,
+    "axes.labelpad": 6,
     "axes.linewidth": 0.6,
     "axes.prop_cycle": matplotlib.rcsetup.cycler(color=COLOURS),
     "axes.spines.right": False,
     "axes.spines.top": False,
     "axes.titlesize": 12,
+    "figure.constrained_layout.h_pad": 0.06,
     "figure.constrained_layout.use": True,
+    "figure.constrained_layout.w_pad": 0.08,
     "font.size": 12,
+    "legend.columnspacing": 1.4,
     "legend.fontsize": 11,
+    "legend.handletextpad": 0.5,
     "legend.frameon": False,
     "mathtext.fontset": "stix",
     "pdf.fonttype": 42,
@@ -106,11 +112,11 @@ def save_animation(frames: Iterable[tuple[Figure, int]], path: Path) -> Path:
     """Write a GIF from figures and their milliseconds. One palette keeps it small and steady."""
     images, durations = [], []
     for figure, milliseconds in frames:
-        pixels, size = FigureCanvasAgg(figure).print_to_buffer()
-        images.append(Image.frombytes("RGBA", size, pixels).convert("RGB"))
+        pixels, (width, height) = FigureCanvasAgg(figure).print_to_buffer()
+        images.append(np.frombuffer(pixels, np.uint8).reshape(height, width, 4)[..., :3])
         durations.append(milliseconds)
-    palette = images[-1].quantize(128, Image.Quantize.MAXCOVERAGE)
-    first, *rest = (image.quantize(palette=palette, dither=Image.Dither.NONE) for image in images)
+    strip = Image.fromarray(np.vstack(images)).quantize(256)
+    first, *rest = (strip.crop((0, y, width, y + height)) for y in range(0, strip.height, height))
     with atomic_write(path) as file:
         first.save(file, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)
     return path

@@ -19,6 +19,7 @@ from xvmqp.plots.style import literal
 from xvmqp.problem import NotSeparableError
 
 HARD_MARGIN_STEPS = 20_000  # a gap that takes longer to find is too narrow to see
+MOST_MARKED = 50  # the marks of more support vectors would hide the data
 LONGEST_NAME = 40
 
 
@@ -41,21 +42,26 @@ def sample_rows(X: Floats, codes: Indices, most: int, seed: int) -> Indices:
     """About `most` rows at random, among them every class's hull, so that the hulls stay true."""
     if len(X) <= most:
         return np.arange(len(X))
+    kept = _corners(X, codes)
+    others = np.random.default_rng(seed).permutation(np.setdiff1d(np.arange(len(X)), kept))
+    return np.sort(np.r_[kept, others[: max(most - len(kept), 0)]])
+
+
+def _corners(X: Floats, codes: Indices) -> Indices:
+    """The rows that are vertices of their class's hull."""
     corners = []
     for code in np.unique(codes):
         rows = np.flatnonzero(codes == code)
-        points, first = np.unique(X[rows] @ [1, 1j], return_index=True)
+        points, first = np.unique(X[rows] @ [1, 1j], return_index=True)  # complex numbers sort
         corners.append(rows[first[np.searchsorted(points, convex_hull(X[rows]) @ [1, 1j])]])
-    kept = np.concatenate(corners)
-    others = np.random.default_rng(seed).permutation(np.setdiff1d(np.arange(len(X)), kept))
-    return np.sort(np.r_[kept, others[: max(most - len(kept), 0)]])
+    return np.concatenate(corners)
 
 
 def needs_scaling(X: Floats) -> bool:
     """Whether the columns are unlike each other, or far from the size that C = 1 suits."""
     spread = X.std(axis=0)
     remote = np.any(np.abs(X.mean(axis=0)) > 100 * spread)
-    return bool(spread.max() > 4 * spread.min() or not 0.1 < spread.max() < 100 or remote)
+    return bool(spread.max() > 10 * spread.min() or not 0.1 < spread.max() < 100 or remote)
 
 
 def fit_scene(
@@ -79,19 +85,23 @@ def fit_scene(
 
 
 def _hard_margin(model: Pipeline, X: Floats, codes: Indices) -> Pipeline | None:
-    hard = clone(model)
+    hard, corners = clone(model), _corners(X, codes)
     hard[-1].set_params(C=np.inf, ratio=1 - 1e-6, max_iter=HARD_MARGIN_STEPS)
     try:
         with warnings.catch_warnings(action="error", category=ConvergenceWarning):
+            hard.fit(X[corners], codes[corners])  # fails sooner, if it is going to
             return hard.fit(X, codes)
     except (NotSeparableError, ConvergenceWarning):
         return None
 
 
 def draw_scene(scene: Scene, columns: list[str], title: str) -> Figure:
-    figure = Figure((10, 6))
+    figure = Figure((10, 6), layout="compressed")
     ax = figure.subplots()
-    plot_geometry(scene.model, scene.X, scene.codes, svm=scene.svm, ax=ax)
+    few = len(scene.model[-1].support_) <= MOST_MARKED
+    plot_geometry(
+        scene.model, scene.X, scene.codes, svm=scene.svm, support=few, annotate=few, ax=ax
+    )
     if scene.standardized:
         ax.set_aspect("auto")
     ax.set(xlabel=_short(columns[0]), ylabel=_short(columns[1]))

@@ -16,7 +16,6 @@ from xvmqp.experiments.figures.common import (
     slant,
 )
 from xvmqp.plots import plot_boundary, plot_points, plot_slabs, plot_support
-from xvmqp.plots.labels import label
 from xvmqp.plots.style import INK, colour
 
 FISHER_C = 1.0
@@ -24,20 +23,15 @@ FISHER_C = 1.0
 
 def kernels() -> Figure:
     """Under a kernel the slabs are bands between contours, and extrapolation narrows them."""
-    rows: list[tuple[str, toy.ToySet, dict[str, Any], float]] = [
-        ("Gaussian kernel", toy.moons(), {"kernel": "rbf", "gamma": 0.5}, 0.5),
-        (
-            "quadratic kernel",
-            toy.xor(),
-            {"kernel": "poly", "degree": 2, "gamma": 1, "coef0": 1},
-            0.5,
-        ),
+    rows: list[tuple[str, toy.ToySet, dict[str, Any]]] = [
+        ("Gaussian", toy.moons(), {"kernel": "rbf", "gamma": 0.5}),
+        ("quartic", toy.xor(), {"kernel": "poly", "degree": 4, "gamma": 1, "coef0": 1}),
     ]
     figure = Figure((WIDTH, 7.2))
-    for pair, (name, (X, y), kernel, extrapolated) in zip(figure.subplots(2, 2), rows, strict=True):
+    for pair, (name, (X, y), kernel) in zip(figure.subplots(2, 2), rows, strict=True):
         centre, reach = (X.max(axis=0) + X.min(axis=0)) / 2, np.ptp(X, axis=0) / 2 + 0.45
         reach = np.array([1.4, 1]) * max(reach[0] / 1.4, reach[1])
-        for ax, eta in zip(pair, (0, extrapolated), strict=True):
+        for ax, eta in zip(pair, (0, 0.5), strict=True):
             model = fitted(X, y, eta=eta, **kernel)
             as_diagram(ax, *zip(centre - reach, centre + reach, strict=True), frame=True)
             plot_points(X, y, ax=ax)
@@ -45,8 +39,9 @@ def kernels() -> Figure:
             plot_slabs(model, X, y, ax=ax)
             plot_boundary(model, X, ax=ax)
             kind = "XVM" if eta else "SVM"
-            ax.set_title(rf"{kind}, $\eta = {eta:g}$, {name}", loc="left")
-            ax.set_title(rf"mean $\mu - \nu = {np.mean(model.mu_ - model.nu_):.2f}$", loc="right")
+            ax.set_title(rf"{kind}, $\eta = {eta:g}$, {name} kernel", loc="left")
+            width = np.sum(model.mu_ - model.nu_) / np.sum(model.nu_)
+            ax.set_title(f"slabs / gap = {width:.2f}", loc="right")
     legend_below(figure, 4, [0, 1, 2, 6, 3, 4, 5, 7])
     return figure
 
@@ -58,26 +53,39 @@ def fisher() -> Figure:
     figure = Figure((WIDTH, 4.3))
     axes = figure.subplot_mosaic("ab;ac", width_ratios=[1.35, 1])
     plane, turn, count = axes.values()
-    as_diagram(plane, (-5, 5), (-3.6, 3.6), frame=True)
+    as_diagram(plane, (-4.7, 4.7), (-3.9, 4.1), frame=True)
     plot_points(X, y, ax=plane)
     wide: dict[str, Any] = {"color": colour(2), "alpha": 0.35, "linewidth": 6, "zorder": 1}
-    plane.axline((0, -b / w[1]), slope=-w[0] / w[1], label="Fisher", gid="fisher", **wide)
+    plane.axline(
+        (0, -b / w[1]), slope=-w[0] / w[1], label="Fisher's discriminant", gid="fisher", **wide
+    )
 
-    etas = np.r_[0, np.geomspace(0.002, 2, 60)]
+    etas = np.linspace(0, 1.25, 76)
     models = [fitted(X, y, eta=eta, C=FISHER_C) for eta in etas]
-    for eta, width in ((0, 1.6), (0.03, 0.8), (0.1, 0.8), (1, 1.6)):
+    heights = {}  # at which each boundary meets the left edge
+    for eta, width in ((0, 1.6), (0.1, 0.9), (0.2, 0.9), (1.2, 1.6)):
         model = fitted(X, y, eta=eta, C=FISHER_C)
-        name = "XVM boundaries" if eta else "SVM boundary"
-        plot_boundary(model, X, ax=plane, linewidth=width, label=name, gid=f"boundary-{eta}")
-        (w0, w1), at = model.coef_[0], -4.3
-        label(plane, rf"$\eta = {eta:g}$", (at, -(model.intercept_[0] + w0 * at) / w1))
+        plot_boundary(model, X, ax=plane, linewidth=width, gid=f"boundary-{eta}")
+        at_edge = model.decision_function([[plane.get_xlim()[0], 0]])[0]
+        heights[rf"$\eta = {eta:g}$"] = -at_edge / model.coef_[0, 1]
+    plane.set_yticks(list(heights.values()), list(heights), fontsize=12)
 
     turn.axhline(slant(w), **wide)
     turn.plot(etas, [slant(model.coef_[0]) for model in models], color=INK, lw=1.3, gid="slant")
-    turn.set(ylabel="slant", xlim=(0, 1))
+    turn.set(xticklabels=[], ylabel="slant", xlim=etas[[0, -1]])
     turn.yaxis.set_major_formatter(lambda angle, _: degrees(angle))
-    count.plot(etas, [len(model.support_) for model in models], color=INK, lw=1.3, gid="count")
-    count.set(xlabel=r"$\eta$", ylabel="support vectors", xlim=(0, 1), ylim=(0, 1.1 * len(X)))
+    count.axhline(len(X), **wide)
+    count.plot(
+        etas,
+        [len(model.support_) for model in models],
+        color=INK,
+        lw=1.3,
+        drawstyle="steps-mid",
+        gid="count",
+    )
+    count.set(
+        xlabel=r"$\eta$", ylabel="support vectors", xlim=etas[[0, -1]], ylim=(0, 1.1 * len(X))
+    )
     legend_below(figure, 5)
     return figure
 
@@ -85,8 +93,8 @@ def fisher() -> Figure:
 def _clouds() -> toy.ToySet:
     """Two Gaussian classes with one covariance: the case that Fisher's discriminant is made for."""
     y = np.repeat([1, -1], 25)
-    noise = np.random.default_rng(3).normal(size=(len(y), 2)) * [1.1, 0.45]
-    return noise + np.outer(y, [1.7, 1.3]), y
+    noise = np.random.default_rng(7).normal(size=(len(y), 2)) * [1, 0.35]
+    return noise + np.outer(y, [2.4, 1]), y
 
 
 def _fisher_discriminant(X: Floats, y: Indices, C: float) -> tuple[Floats, float]:

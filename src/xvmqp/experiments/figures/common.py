@@ -26,7 +26,7 @@ def slant(w: Floats) -> float:
 
 
 def degrees(angle: float) -> str:
-    return rf"${round(angle)}^\circ$"
+    return f"{round(angle)}°".replace("-", "−")
 
 
 def as_diagram(ax: Axes, xlim: Any = None, ylim: Any = None, *, frame: bool = False) -> Axes:

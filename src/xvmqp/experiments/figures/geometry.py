@@ -35,16 +35,18 @@ FIGURE1_ETA = 1.0
 def figure1() -> Figure:
     """The SVM follows the two nearest points; the XVM follows the classes."""
     X, y = toy.streaks()
-    figure = Figure((WIDTH, 4.2))
+    figure = Figure((WIDTH, 4.0))
     ax = as_diagram(figure.subplots())
-    ax.margins(0.015, 0.05)
+    ax.margins(0.005, 0.04)
     plot_geometry(fitted(X, y, eta=FIGURE1_ETA), X, y, svm=fitted(X, y, eta=0), ax=ax)
     for line in ax.lines:
         if line.get_label() == "SVM boundary":
             line.set_label(r"SVM boundary $W_0$")
         elif line.get_label() == "XVM boundary":
-            line.set_label(rf"XVM boundary $W_1$, $\eta = {FIGURE1_ETA:g}$")
-    legend_below(figure, 4)
+            line.set_label(r"XVM boundary $W_1$")
+        elif line.get_label() == "extrapolated hull":
+            line.set_label(rf"extrapolated, $\eta = {FIGURE1_ETA:g}$")
+    legend_below(figure, 5, [0, 1, 2, 3, 4, 5, 6, 7, 9, 8])
     return figure
 
 
@@ -75,7 +77,7 @@ def turning() -> Figure:
     models = [fitted(X, y, eta=eta, ratio=1 - 1e-6) for eta in etas]
     curves = {
         left: ("slant of the boundary", [slant(model.coef_[0]) for model in models]),
-        right: (r"margin $\Vert X_+ - X_- \Vert$", [model.margin_[0] for model in models]),
+        right: ("margin", [model.margin_[0] for model in models]),
     }
     for ax, (name, values) in curves.items():
         ax.plot(etas, values, color=INK, linewidth=1.3, gid="curve")
@@ -87,13 +89,14 @@ def turning() -> Figure:
         ax.margins(0.04, 0.15)
     left.yaxis.set_major_formatter(lambda angle, _: degrees(angle))
     right.set_ylim(bottom=0)
-    legend_below(figure, 4)
+    legend_below(figure, 4, [0, 1, 2, 5, 3, 6, 4])
     return figure
 
 
 def slabs() -> Figure:
     """The double constraint squeezes each class between two hyperplanes."""
-    (X, y), eta = toy.blobs(), 0.5
+    y, eta = np.repeat([1, -1], 14), 0.5
+    X = np.random.default_rng(1).uniform(-1, 1, (len(y), 2)) * [1.2, 1.3] + np.outer(y, [3.1, 0])
     model = fitted(X, y, eta=eta)
     # Turned so that w points right: each point then lies straight above its projection.
     w = model.coef_[0] / np.linalg.norm(model.coef_[0])
@@ -105,7 +108,7 @@ def slabs() -> Figure:
     )  # as positions along w
     m = (1 + eta) * nu - eta * mu
 
-    figure = Figure((WIDTH, 5.6))
+    figure = Figure((WIDTH, 4.5))
     left, right = mu[0] - 0.5, mu[1] + 0.5
     low, high = X[:, 1].min() - 0.3, X[:, 1].max() + 0.3
     axis = low - 0.15
@@ -125,7 +128,7 @@ def slabs() -> Figure:
         for name, at in ((r"\mu", mu[k]), (r"\nu", nu[k]), ("m", m[k])):
             ax.text(at, axis - 0.12, f"${flip}{name}_{sign}$", ha="center", va="top")
         ax.plot(m[k], axis, "D", color=INK, markersize=5, zorder=4, gid=f"m-{k}")
-        _dimension(ax, nu[k], mu[k], axis - 0.5, rf"$t_{sign}$")
+        _dimension(ax, nu[k], mu[k], axis - 0.5, rf"$t_{sign} = \mu_{sign} - \nu_{sign}$")
         _dimension(ax, m[k], nu[k], axis - 0.5, rf"$\eta\,t_{sign}$")
     _dimension(ax, *m, axis - 0.5, r"$2\rho = m_+ + m_-$")
     legend_below(figure, 4)

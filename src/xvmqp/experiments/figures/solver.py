@@ -18,14 +18,14 @@ from xvmqp.plots import plot_boundary, plot_convergence, plot_hulls, plot_points
 from xvmqp.plots.fitted import hull_points
 from xvmqp.plots.geometry import mark_hull_points
 from xvmqp.plots.labels import label
-from xvmqp.plots.style import INK, colour
+from xvmqp.plots.style import DASHED, INK, colour
 
 KERNELS: dict[str, dict[str, Any]] = {
     "linear": {"kernel": "linear"},
     "quadratic": {"kernel": "poly", "degree": 2, "gamma": 0.5, "coef0": 1},
     "Gaussian": {"kernel": "rbf", "gamma": 1},
 }
-FRAMES_A_STEP = 6
+FRAMES_A_STEP = 4
 
 
 def convergence() -> Figure:
@@ -34,7 +34,11 @@ def convergence() -> Figure:
     pair = np.isin(digit, (3, 8))
     model = fitted(X[pair], digit[pair], eta=1, ratio=0.999, **PAPER_KERNEL)
     figure = Figure((WIDTH, 4.2))
-    plot_convergence(model, ratios=(0.5, 0.9, 0.99), ax=figure.subplots())
+    ax = plot_convergence(model, ratios=(0.5, 0.75, 0.99), ax=figure.subplots())
+    D = model.margin_[0]
+    ax.axhline(D, color=INK, linewidth=0.6, linestyle=DASHED, zorder=1, gid="optimum")
+    ax.set_xlim(left=10)
+    label(ax, "$D$", (11, D))
     legend_below(figure, 3)
     return figure
 
@@ -58,15 +62,15 @@ def agreement() -> Figure:
             for eta in (0, 0.1, 1)
         ]
         look = {"color": INK, "markerfacecolor": "none", "markersize": 4.5, "markeredgewidth": 0.7}
-        errors.plot(*np.transpose(dots), "Dsv"[k], label=name, gid=name, **look)
+        errors.plot(*np.transpose(dots), "Dsv"[k], label=f"{name} kernel", gid=name, **look)
     for row in range(0, len(toy.TOY_SETS), 2):
         errors.axhspan(row - 0.5, row + 0.5, color="#F0F0F0", linewidth=0, zorder=0)
     errors.set(xscale="log", xlim=(4e-17, 1e-4), ylim=(len(toy.TOY_SETS) - 0.5, -0.5))
     errors.set_yticks(range(len(toy.TOY_SETS)), list(toy.TOY_SETS))
     errors.tick_params(axis="y", length=0)
     errors.set_xlabel("largest difference in a score")
-    errors.set_title(r"every toy set at $\eta = 0$, $0.1$ and $1$", loc="left")
-    legend_below(figure, 7)
+    errors.set_title(r"$C = 10$, with $\eta = 0$, $0.1$ and $1$", loc="left")
+    legend_below(figure, 4)
     return figure
 
 
@@ -86,32 +90,31 @@ def walk() -> Iterator[tuple[Figure, int]]:
     figure = Figure((WIDTH, 3.7), dpi=100, layout="none")
     ax = figure.add_axes((0.01, 0.01, 0.98, 0.88))
 
-    def frame(step: int, points: list[dict[str, Floats]], ratio: float | None) -> Figure:
+    def frame(step: int, points: list[dict[str, Floats]], ratio: float) -> Figure:
         ax.clear()
         plot_points(X, y, ax=as_diagram(ax))
         ax.margins(0.015, 0.04)
         plot_hulls(X, y, eta=FIGURE1_ETA, ax=ax)
         for k in range(2):
-            trail = [*(state[k]["X"] for state, _ in states[:step]), points[k]["X"]]
-            ax.plot(*np.transpose(trail), color=colour(k), linewidth=1.5, gid=f"trail-{k}")
+            trail = [*(state[k]["X"] for state, _ in states[: step + 1]), points[k]["X"]]
+            ax.plot(*np.transpose(trail), color=colour(k), lw=2.5, alpha=0.45, gid=f"trail-{k}")
         for text, point, towards in mark_hull_points(ax, points):
             label(ax, text, point, towards=towards)
         distance = np.linalg.norm(points[1]["X"] - points[0]["X"])
         ax.set_title(f"step {step}", loc="left")
         ax.set_title(rf"$\Vert X_+ - X_- \Vert = {distance:.2f}$")
-        ax.set_title("" if ratio is None else f"duality ratio ${ratio:.2f}$", loc="right")
+        ax.set_title(f"duality ratio ${ratio:.2f}$", loc="right")
         return figure
 
-    yield frame(0, *states[0]), 1200
-    for step, ((before, _), (after, ratio)) in enumerate(pairwise(states), start=1):
+    for step, ((before, ratio), (after, _)) in enumerate(pairwise(states)):
         # A step moves weight from one point to another, so N or F travels in a straight line.
-        for share in np.arange(1, FRAMES_A_STEP) / FRAMES_A_STEP:
+        for share in np.arange(FRAMES_A_STEP) / FRAMES_A_STEP:
             between = [
                 {name: old[name] + share * (new[name] - old[name]) for name in old}
                 for old, new in zip(before, after, strict=True)
             ]
-            yield frame(step, between, None), 70
-        yield frame(step, after, ratio), 600 if step < len(states) - 1 else 3000
+            yield frame(step, between, ratio), 70 if share else 450
+    yield frame(len(states) - 1, *states[-1]), 3000
 
 
 def _states(X: Floats, y: Indices) -> Iterator[tuple[list[dict[str, Floats]], float]]:
