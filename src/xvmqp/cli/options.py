@@ -32,6 +32,13 @@ def number_or(*words: str) -> Any:
     return parse
 
 
+def grid(name: str, parse: Any) -> Any:
+    def parse_each(text: str) -> tuple[Any, ...]:
+        return tuple(map(parse, text.split(",")))
+
+    return Option(name, parser=parse_each, metavar="A,B,...", help="The values for --tune to try.")
+
+
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 Quiet = Annotated[bool, Option("--quiet", "-q", help="Show no progress.")]
 Seed = Annotated[int, Option("--seed", min=0, max=2**32 - 1, help="Seed of every random choice.")]
@@ -94,7 +101,7 @@ CacheSize = Annotated[
         help="Memory for kernel rows, in megabytes, or auto.",
     ),
 ]
-NJobs = Annotated[int | None, Option("--n-jobs", help="Threads to use; all cores by default.")]
+NJobs = Annotated[int | None, Option("--n-jobs", help="Threads to use; -1 is all cores.")]
 
 Data = Annotated[Path, Argument(metavar="DATA", help="A CSV, TSV, svmlight or .npz file.")]
 Label = Annotated[

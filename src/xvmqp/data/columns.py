@@ -15,6 +15,7 @@ class Schema:
     `names` and `label_name` come from the header. `columns` has a letter for each column of a
     table: x for a feature, y for the label, - for one left out. `index_base` is an svmlight
     file's first index. `classes` are the labels as spelled, in the order of `classes_`.
+    `digest` identifies the data, for a fit that is resumed.
     """
 
     width: int
@@ -23,6 +24,7 @@ class Schema:
     columns: str | None = None
     index_base: int | None = None
     classes: Sequence[str] = ()
+    digest: str | None = None
 
 
 def fold(name: str) -> str:
@@ -86,6 +88,9 @@ def choose(
         features = _by_name(like.names, names)
         if target is None and like.label_name is not None:
             [target] = match([like.label_name], names)
+        elif target is None and like.columns is None:  # a model from Python knows no label column
+            others = set(free) - set(features)
+            target = others.pop() if others == {width - 1} else None
         return features, None if target in ignored or target in features else target
     if len(free) == like.width:
         return free, target

@@ -1,5 +1,6 @@
 """A user's data in memory, and its labels as text."""
 
+import hashlib
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
@@ -79,6 +80,17 @@ class Dataset:
             raise ValueError(
                 f"{column!r} is not a feature. The features are {listing(self.names)}."
             ) from None
+
+    def digest(self) -> str:
+        """SHA-256 of the values and the labels."""
+        X = self.X
+        parts = (
+            [X.data, X.indices.astype("i8"), X.indptr.astype("i8")] if sparse.issparse(X) else [X]
+        )
+        digest = hashlib.sha256("\n".join(self.y).encode())
+        for part in parts:
+            digest.update(np.ascontiguousarray(part).data)
+        return digest.hexdigest()
 
     def standardized(self) -> "Dataset":
         return replace(self, X=scaler_for(self.X).fit_transform(self.X))

@@ -1,0 +1,268 @@
+import io
+import json
+import os
+import pickle
+import zipfile
+from dataclasses import fields
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_array_equal, assert_equal
+from scipy import sparse
+from sklearn.base import clone
+from sklearn.datasets import make_blobs
+from sklearn.exceptions import NotFittedError
+from sklearn.model_selection import KFold, ShuffleSplit
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import MinMaxScaler, StandardScaler
+from sklearn.svm import SVC
+
+from xvmqp import XVMClassifier, XVMClassifierCV, load_model, save_model
+from xvmqp.data import model_file, model_state
+from xvmqp.model import Model
+from xvmqp.training_set import TrainingSet
+
+X, Y = make_blobs(30, centers=[[1, 1], [6, 1], [1, 6]], cluster_std=0.7, random_state=0)
+PROBES = np.random.default_rng(0).normal(3, 2, (8, 2))
+GRID = {"etas": [0, (0.1, 0.2)], "Cs": np.array([1.0]), "ratios": (0.5, 0.9)}
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "model.xvm"
+
+
+def reopened(model, path):
+    save_model(model, path)
+    return load_model(path)
+
+
+@pytest.mark.parametrize("kernel", ["linear", "poly", "rbf", "precomputed"])
+@pytest.mark.parametrize(
+    "params",
+    [
+        {"eta": (0.1, 0.3), "class_weight": {np.int64(0): 2}},
+        {"C": np.inf, "threshold": "dual"},
+        {"loss": "hinge", "slab_width": 3.0},
+        {"multiclass": "ovo"},
+        {"multiclass": "ovo", "decoder": "dag", "loss": "hinge"},
+    ],
+    ids=str,
+)
+def test_scores_parameters_and_attributes_are_identical(path, kernel, params):
+    points, probes = (X @ X.T, PROBES @ X.T) if kernel == "precomputed" else (X, PROBES)
+    model = XVMClassifier(kernel=kernel, **params).fit(points, Y)
+    loaded = reopened(model, path)
+    assert_array_equal(loaded.decision_function(probes), model.decision_function(probes))
+    assert loaded.get_params() == model.get_params()
+    for name in dir(model):
+        if name.endswith("_") and not name.startswith("_") and hasattr(model, name):
+            assert_equal(getattr(loaded, name), getattr(model, name))
+
+
+OVO = {"multiclass": "ovo", "decoder": "transductive"}
+MODELS = {
+    "transductive": XVMClassifier(**OVO),
+    "transductive, linear": XVMClassifier(kernel="linear", **OVO),
+    "normalized": XVMClassifier(kernel="poly", normalize=True),
+    "pipeline": make_pipeline(StandardScaler(with_mean=False), XVMClassifier()),
+    "search": XVMClassifierCV(cv=KFold(2, shuffle=True, random_state=1), **GRID),
+}
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+@pytest.mark.parametrize("container", [np.float32, sparse.csr_matrix, sparse.csr_array, "frame"])
+@pytest.mark.parametrize("name", MODELS)
+def test_every_kind_of_model_and_input(path, name, container):
+    def convert(rows):
+        return pd.DataFrame(rows, columns=["a", "é"]) if container == "frame" else container(rows)
+
+    model = clone(MODELS[name]).fit(convert(X), Y)
+    loaded, probes = reopened(model, path), convert(PROBES)
+    assert repr(loaded) == repr(model)
+    assert_array_equal(loaded.decision_function(probes), model.decision_function(probes))
+    assert_equal(getattr(loaded, "cv_results_", None), getattr(model, "cv_results_", None))
+    first = path.read_bytes()
+    save_model(loaded, path)
+    assert path.read_bytes() == first
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [Y == 1, Y.astype(np.uint8), Y * 1.0, np.array(["=1+1", "007", "猫"], dtype=object)[Y]],
+    ids=lambda labels: str(labels.dtype),
+)
+def test_labels_keep_their_type(path, labels):
+    assert_array_equal(
+        reopened(XVMClassifier().fit(X, labels), path).predict(X), labels, strict=True
+    )
+
+
+def test_a_loaded_model_goes_on_from_its_multipliers(path):
+    model = XVMClassifier(ratio=0.5, warm_start=True).fit(X, Y)
+    loaded = reopened(model, path)
+    for each in (model, loaded):
+        each.set_params(ratio=0.999).fit(X, Y)
+    assert_array_equal(loaded.dual_coef_, model.dual_coef_)
+
+
+def test_the_format_covers_every_field():
+    """A new field needs a place in model_state.py, and a value for files that lack it."""
+    assert {f.name for f in fields(Model)} == {*model_state.MODEL_FIELDS, "kernel", "training_set"}
+    assert {f.name for f in fields(TrainingSet)} == {*model_state.TRAINING_ARRAYS, "kernel"}
+
+
+def test_what_needs_pickle_is_refused(path):
+    for model, message in [
+        (XVMClassifier(kernel=lambda a, b: a @ b.T), "callable kernel"),
+        (SVC(), "Cannot store SVC"),
+        (make_pipeline(MinMaxScaler(), XVMClassifier()), "Cannot store MinMaxScaler"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            save_model(model.fit(X, Y), path)
+    with pytest.raises(NotFittedError):
+        save_model(XVMClassifier(), path)
+    assert not list(path.parent.iterdir())
+
+
+def test_a_search_is_stored_without_a_splitter_that_needs_pickle(path):
+    model = XVMClassifierCV(cv=ShuffleSplit(1, random_state=0), **GRID).fit(X, Y)
+    with pytest.warns(UserWarning, match="cv is an object"):
+        assert reopened(model, path).eta_ == model.eta_
+
+
+@pytest.mark.parametrize("failure", [OSError(28, "No space left on device"), KeyboardInterrupt()])
+def test_a_failed_write_leaves_the_old_model_whole(path, monkeypatch, failure):
+    def fail(*_, **__):
+        raise failure
+
+    save_model(XVMClassifier().fit(X, Y), path)
+    old = path.read_bytes()
+    monkeypatch.setattr(np, "save", fail)
+    with pytest.raises(type(failure)):
+        save_model(XVMClassifier(eta=0).fit(X, Y), path)
+    assert path.read_bytes() == old and list(path.parent.iterdir()) == [path]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs links and modes")
+def test_saving_keeps_a_link_and_a_private_mode(path):
+    path.touch(0o600)
+    (link := path.with_name("latest")).symlink_to(path)
+    save_model(XVMClassifier().fit(X, Y), link)
+    assert link.is_symlink() and path.stat().st_mode & 0o777 == 0o600
+    assert load_model(path).score(X, Y) == 1
+
+
+@pytest.fixture(scope="module")
+def content(tmp_path_factory):
+    model = make_pipeline(StandardScaler(with_mean=False), XVMClassifier(**OVO))
+    path = tmp_path_factory.mktemp("model") / "whole.xvm"
+    save_model(model.fit(sparse.csr_matrix(X), Y), path)
+    return path.read_bytes()
+
+
+def npy(array):
+    np.save(file := io.BytesIO(), array)
+    return file.getvalue()
+
+
+def with_member(content, name, member):
+    """The archive with one member replaced, and checksums that are right."""
+    with (
+        zipfile.ZipFile(io.BytesIO(content)) as old,
+        zipfile.ZipFile(out := io.BytesIO(), "w") as new,
+    ):
+        for each in old.namelist():
+            new.writestr(each, member if each == f"{name}.npy" else old.read(each))
+    return out.getvalue()
+
+
+def header_of(content):
+    return json.loads(np.load(io.BytesIO(content))["header"].tobytes())
+
+
+def with_header(content, header):
+    return with_member(content, "header", npy(np.frombuffer(json.dumps(header).encode(), "u1")))
+
+
+def test_a_bad_file_gets_a_clear_error(path, content, monkeypatch):
+    np.savez(other := io.BytesIO(), X=X)
+    boastful = npy(np.zeros(3)).replace(b"(3,), }" + b" " * 12, b"(3000000000000,), }")
+    for bad, message in [
+        (b"", "not an xvmqp model"),
+        (b"svm_type c_svc\n", "not an xvmqp model"),
+        (pickle.dumps(XVMClassifier()), "not an xvmqp model"),
+        (other.getvalue(), "not an xvmqp model"),
+        (content[: len(content) // 2], "truncated"),
+        (content[:-1], "truncated"),
+        (with_header(content, {"format": "xvmqp model", "version": 2}), "version 2, newer"),
+        (with_member(content, "model/margin", boastful), "claims 24,000,000,000,000 .* holds 24"),
+        (with_member(content, "model/margin", npy(np.array([{}]))), "pickled"),
+        (with_member(content, "model/dual_coef", npy(np.ones((3, 1)))), "dual_coef does not fit"),
+    ]:
+        path.write_bytes(bad)
+        with pytest.raises(ValueError, match=f"model.xvm.*{message}"):
+            load_model(path)
+    path.write_bytes(content)
+    monkeypatch.setattr(model_file, "MAX_BYTES", 1000)
+    with pytest.raises(ValueError, match="the limit is 1,000"):
+        load_model(path)
+
+
+def load_or_refuse(folder, content):
+    path = folder.getbasetemp() / "fuzzed.xvm"
+    path.write_bytes(content)
+    try:
+        return load_model(path)
+    except ValueError as error:
+        assert str(path) in str(error)
+
+
+@settings(max_examples=150)
+@given(st.randoms(use_true_random=False), st.integers(0, 4), st.binary(max_size=4))
+def test_fuzzed_bytes_give_the_same_model_or_an_error(tmp_path_factory, content, rng, cut, patch):
+    at = rng.randrange(len(content))
+    if model := load_or_refuse(tmp_path_factory, content[:at] + patch + content[at + cut :]):
+        save_model(model, path := tmp_path_factory.getbasetemp() / "again.xvm")
+        assert path.read_bytes() == content
+
+
+def places(node):
+    for key, child in node.items() if isinstance(node, dict) else enumerate(node):
+        yield node, key
+        if isinstance(child, dict | list):
+            yield from places(child)
+
+
+def assert_usable(model):
+    """A model that loads either predicts or gives an error that a user can read."""
+    try:
+        assert model is None or len(model.predict(PROBES[:1])) == 1
+    except ValueError as error:
+        assert str(error)
+
+
+@pytest.mark.filterwarnings("ignore")
+@settings(max_examples=200)
+@given(st.data(), st.sampled_from([None, -1, 10**30, 0.5, "x", [], {}, {"array": "model/nu"}]))
+def test_fuzzed_header(tmp_path_factory, content, data, value):
+    found = list(places(header := header_of(content)))
+    node, key = found[data.draw(st.integers(0, len(found) - 1))]
+    node[key] = value
+    assert_usable(load_or_refuse(tmp_path_factory, with_header(content, header)))
+
+
+@pytest.mark.filterwarnings("ignore")
+@settings(max_examples=150)
+@given(
+    st.data(),
+    st.sampled_from([np.flip, np.negative, np.ravel, np.zeros_like, np.float16, np.str_, np.sum]),
+)
+def test_fuzzed_arrays(tmp_path_factory, content, data, change):
+    archive = np.load(io.BytesIO(content))
+    name = data.draw(st.sampled_from([n for n in archive if archive[n].dtype.kind in "if"]))
+    changed = with_member(content, name, npy(change(archive[name])))
+    assert_usable(load_or_refuse(tmp_path_factory, changed))
