@@ -153,6 +153,19 @@ def test_labels_stay_text(read):
     assert data.y.tolist() == data.targets.tolist() == [*labels, "e\u0301"]
 
 
+def test_text_among_numeric_labels_does_not_make_a_header(read):
+    assert read("1,x\n2,7\n3,7\n4,7\n5,x\n").y.tolist() == ["x", "7", "7", "7", "x"]
+
+
+def test_labels_that_look_the_same_are_one_class(read):
+    assert read("1,a b\n2,a\xa0b\n3,c\n").y.tolist() == ["a b", "a b", "c"]
+
+
+def test_many_small_classes_are_taken_when_they_are_clearly_meant(read):
+    assert len(read("".join(f"{i % 2},{i}\n" for i in range(30)), label="2").classes) == 30
+    assert len(read("".join(f"{i} 1:{i}\n" for i in range(30))).classes) == 30
+
+
 def test_integer_labels_are_ordered_by_value_and_keep_their_spelling(read):
     data = read("+1 1:1\n-1 1:2\n10 1:3\n2 1:4\n1.0 1:5\n")
     assert data.schema.classes == ["-1", "+1", "2", "10"]

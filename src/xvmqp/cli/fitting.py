@@ -61,7 +61,7 @@ class Run:
                 estimator.fit(X, self.data.targets)
         except KeyboardInterrupt:
             after = getattr(estimator, "_model", None)
-            if after is before or not after.steps.any():
+            if after is None or after is before or not after.steps.any():
                 note(f"Nothing new was learned yet, so {path} was not written.")
                 raise
             interrupted = True
@@ -75,7 +75,9 @@ class Run:
         X, y, right = self.data.X, self.data.targets, []
         for number, (training, test) in enumerate(splitter.split(X, self.data.codes), 1):
             scaler, rows = self._scaled(X[training])
-            estimator = XVMClassifier(**self.params | {"verbose": False, "max_time": self._left()})
+            estimator = XVMClassifier(**self.params).set_params(
+                verbose=False, max_time=self._left()
+            )
             with in_users_terms(self.data.rows[training]):
                 estimator.fit(rows, y[training])
             if self._left() == 0:

@@ -10,7 +10,6 @@ from typer import Argument, Option
 
 from xvmqp.cli import options
 from xvmqp.cli.output import note, print_json, print_table
-from xvmqp.data.columns import listing
 
 MOST_CLASSES = 30  # in a printed confusion matrix
 
@@ -88,6 +87,8 @@ def predict(
 
 def _evaluate(truth: list[str], labels: list[str], classes: list[str]) -> dict[str, Any]:
     """Over the rows that have a label. One that the model never saw counts as an error."""
+    from xvmqp.data.columns import listing
+
     pairs = Counter(pair for pair in zip(truth, labels, strict=True) if pair[0])
     if not pairs:
         return {}

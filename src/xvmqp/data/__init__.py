@@ -1,1 +1,6 @@
 """Toy sets, MNIST, users' files and the model file."""
+
+from xvmqp.data.mnist import load_mnist
+from xvmqp.data.toy import TOY_SETS
+
+__all__ = ["TOY_SETS", "load_mnist"]

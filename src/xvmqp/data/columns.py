@@ -34,9 +34,10 @@ def fold(name: str) -> str:
 
 def match(wanted: Sequence[str], names: Sequence[str]) -> list[int | None]:
     """The place of each wanted name, spelled exactly or else as `fold` allows."""
-    exact, loose, asked = defaultdict(list), defaultdict(list), set(wanted)
+    exact: dict[str, list[int]] = {name: [] for name in wanted}
+    loose: dict[str, list[int]] = defaultdict(list)
     for j, name in enumerate(names):
-        (exact[name] if name in asked else loose[fold(name)]).append(j)
+        (exact[name] if name in exact else loose[fold(name)]).append(j)
     places = []
     for name in wanted:
         found = exact[name] or loose.pop(fold(name), [])

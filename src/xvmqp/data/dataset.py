@@ -102,11 +102,11 @@ def scaler_for(X: Matrix) -> Any:
 
 
 def label_array(labels: Iterable[str], *, by_value: bool = False) -> NDArray[Any]:
-    """Labels that are one text in two Unicode forms, or `by_value` one number, share a spelling."""
+    """Labels that look the same, or are `by_value` one number, share a spelling."""
     labels = list(labels)
     first: dict[object, str] = {}
     spelling = {
-        label: first.setdefault(label_value(label) if by_value else _composed(label), label)
+        label: first.setdefault(label_value(label) if by_value else _as_seen(label), label)
         for label in dict.fromkeys(labels)
     }
     return np.array([spelling[label] for label in labels], dtype=object)
@@ -114,14 +114,14 @@ def label_array(labels: Iterable[str], *, by_value: bool = False) -> NDArray[Any
 
 def label_value(label: str) -> object:
     """What +1, 1 and 1.0 have in common. Other labels are their own value."""
-    return Decimal(label) if _DECIMAL.fullmatch(label) else _composed(label)
+    return Decimal(label) if _DECIMAL.fullmatch(label) else _as_seen(label)
 
 
 def respell(labels: NDArray[Any], classes: Sequence[str]) -> NDArray[Any]:
     """Another file's labels in the spelling of `classes`, where just one class can be meant."""
 
     def spell(label: str) -> str:
-        for key in (_composed, label_value):
+        for key in (_as_seen, label_value):
             if len(found := [other for other in classes if key(other) == key(label)]) == 1:
                 return found[0]
         return label
@@ -130,8 +130,9 @@ def respell(labels: NDArray[Any], classes: Sequence[str]) -> NDArray[Any]:
     return np.array([spelling[label] for label in labels.tolist()], dtype=object)
 
 
-def _composed(label: str) -> str:
-    return unicodedata.normalize("NFC", label)
+def _as_seen(label: str) -> str:
+    """Without the differences that cannot be seen: how an accent is coded, or a kind of space."""
+    return re.sub(r"\s", " ", unicodedata.normalize("NFC", label))
 
 
 def _integers(labels: list[str]) -> list[int] | None:

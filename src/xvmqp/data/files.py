@@ -60,7 +60,7 @@ def read_data(
         _check_one_line(data)
         if like is not None:
             return replace(data, y=respell(data.y, like.classes))
-        _check_classes(data)
+        _check_classes(data, chosen=label is not None)
     except UnicodeDecodeError:
         raise ValueError(f"{path}: it is not UTF-8 text. Save it again as CSV UTF-8.") from None
     except ValueError as error:
@@ -97,14 +97,15 @@ def _check_one_line(data: Dataset) -> None:
             raise ValueError(f"row {row}: the label {label[:40]!r} is not one line of text.")
 
 
-def _check_classes(data: Dataset) -> None:
+def _check_classes(data: Dataset, *, chosen: bool) -> None:
     """Catch a label column that is not one, and one class that is spelled in two ways."""
     labels, name = list(dict.fromkeys(data.y.tolist())), data.schema.label_name
     source = f"the label column {name!r}" if name else "the label"
     advice = " Is --label the right column?" if data.schema.columns else ""
     if len(labels) == 1:
         raise ValueError(f"{source} is {labels[0]!r} in every row: two classes are needed.{advice}")
-    measured = len(labels) > max(20, len(data.y) / 2) and all(map(is_number, labels))
+    many = len(labels) > max(10, len(data.y) / 2) and all(map(is_number, labels))
+    measured = many and not chosen and (data.schema.columns or data.targets.dtype.kind != "i")
     if measured or len(labels) > MAX_CLASSES:
         cause = "like a measurement" if measured else f"above the limit of {MAX_CLASSES:,} classes"
         raise ValueError(

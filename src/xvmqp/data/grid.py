@@ -114,13 +114,15 @@ def _find_header(
     filled = [sum(bool(cell.strip()) for cell in cells) for cells in rows]
     width = filled[numeric.index(usual)]
 
+    def recurs(i: int, j: int) -> bool:
+        return any(cells[j : j + 1] == [rows[i][j]] for cells in rows[i + 1 :])
+
     def is_data(i: int) -> bool:
         """Whether it has a number, or else no values at all beside a label that recurs."""
         cells = dict(enumerate(rows[i]))
         if not all(is_missing(cells.get(j, "")) for j in usual):
             return bool(numeric[i] & usual)
-        later = {item for other in rows[i + 1 :] for item in enumerate(other)}
-        return any(item in later for item in cells.items() if not is_missing(item[1]))
+        return any(recurs(i, j) for j, cell in cells.items() if not is_missing(cell))
 
     def is_wide(i: int) -> bool:
         return filled[i] >= min(width, max(2, width - 1))
@@ -137,9 +139,10 @@ def _find_header(
         head = next(filter(is_wide, range(clean + 1)), clean)
         return head, head + 1
     text = [j for j, cell in enumerate(rows[start]) if not is_missing(cell) and not is_number(cell)]
-    if columns := sorted(usual.intersection(text)):
+    if columns := [j for j in text if j in usual and not recurs(start, j)]:
         raise ValueError(
             f"row {sample[start][0]}, column {columns[0] + 1}: {rows[start][columns[0]]!r} is not "
-            "a number, but others in its row are. If that row is the header, pass --header."
+            "a number, but others in its row are. Pass --header if that row is the header, or "
+            "else --no-header."
         )
     return None, start

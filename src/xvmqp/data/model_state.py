@@ -18,6 +18,7 @@ from xvmqp.estimator import XVMClassifier
 from xvmqp.estimator_cv import XVMClassifierCV
 from xvmqp.kernels import Kernel
 from xvmqp.model import SETTINGS, Model
+from xvmqp.multiclass.decoders import DECODERS
 from xvmqp.parameters import check_parameters
 from xvmqp.training_set import TrainingSet
 
@@ -91,7 +92,9 @@ def from_state(state: State) -> Any:
     kernel, data = Kernel(**state["kernel"]), state["training_set"]
     estimator = _restore(ESTIMATORS[state["class"]], state["estimator"])
     estimator._model = Model(
-        kernel=kernel, training_set=data and TrainingSet(kernel=kernel, **data), **state["model"]
+        kernel=kernel,
+        training_set=TrainingSet(kernel=kernel, **data) if data else None,
+        **state["model"],
     )
     if state["schema"]:
         estimator._schema = Schema(**state["schema"])
@@ -128,6 +131,7 @@ def _check(state: State) -> None:
     """The compiled loops check no bounds, so the arrays must agree before they get there."""
     model, data, scaler = state["model"], state["training_set"], state["scaler"]
     params, fitted = state["estimator"]["params"], state["estimator"]["fitted"]
+    _require(params["decoder"] in DECODERS, "decoder")
     _require(state["class"] in ESTIMATORS, "its class")
     _require(all(map(_is_fitted_name, [*fitted, *(scaler["fitted"] if scaler else ())])), "a name")
     c, d = len(fitted["classes_"]), fitted["n_features_in_"]
@@ -157,6 +161,8 @@ def _check(state: State) -> None:
         _require(np.isin(model["support"], data["rows"]).all(), "rows")
     if scaler:
         _check_shapes(scaler["fitted"], SCALER_ARRAYS, sizes)
+        for step, array in [("with_mean", "mean_"), ("with_std", "scale_")]:
+            _require(scaler["fitted"][array] is not None or not scaler["params"][step], array)
     if schema := state["schema"]:
         _check_schema(Schema(**schema), c, d)
 

@@ -4,6 +4,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Sequence
+from typing import Any
 
 MARKS = {"point": ".", "comma": ","}
 MISSING = {"", "?", "-", "na", "n/a", "#n/a", "nan", "null", "none"}
@@ -26,13 +27,13 @@ def number(cell: str, decimal: str) -> float | None:
     return value if math.isfinite(value) else None
 
 
-def numbers(cells: Sequence[str], decimal: str) -> Sequence[float | None]:
+def numbers(cells: Sequence[str], decimal: str) -> list[float | None]:
     """`number` for each cell, many times faster on a row of plain ones."""
     text = "".join(cells)
     if "_" not in text and (decimal == "point" or "." not in text):
         try:
             plain = cells if decimal == "point" else [cell.replace(",", ".") for cell in cells]
-            values = list(map(float, plain))
+            values: list[Any] = list(map(float, plain))
             if math.isfinite(sum(values)):
                 return values
         except ValueError:

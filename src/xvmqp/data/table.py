@@ -25,14 +25,15 @@ def read_table(
     grid = Grid(lines, header, (like and like.names) or ())
     features, target = choose(grid.names, grid.width, label, ignore, like)
     decimal = decimal or _decimal_mark(grid, features)
-    values, labels, rows = array("d"), [], []
+    values, labels, rows = array("d"), list[str](), list[int]()
     for row, cells in grid:
         found = numbers([cells[j] for j in features], decimal)
-        if None in found:
+        try:
+            values.fromlist(found)  # type: ignore[arg-type]
+        except TypeError:
             j = features[found.index(None)]
             fault = _fault(cells[j], decimal, advise=like is None and not rows)
-            raise ValueError(f"{_place(grid, row, j)}: {fault}")
-        values.extend(found)  # type: ignore[arg-type]
+            raise ValueError(f"{_place(grid, row, j)}: {fault}") from None
         labels.append("" if target is None else cells[target].strip())
         rows.append(row)
         if target is not None and like is None and not labels[-1]:
@@ -72,7 +73,10 @@ def _decimal_mark(grid: Grid, features: list[int]) -> str:
     """The first number that can be read in only one way decides for the whole file."""
     doubt = None
     for row, cells in grid:
-        for j in [j for j in features if "." in cells[j] or "," in cells[j]]:
+        text = "".join(cells)
+        for j in features if "." in text or "," in text else ():
+            if cells[j].isdecimal():
+                continue
             point, comma = number(cells[j], "point"), number(cells[j], "comma")
             if point == comma:
                 continue
