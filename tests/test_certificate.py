@@ -82,8 +82,8 @@ def test_N_and_F_give_the_ends_of_w():
 def test_without_extrapolation_F_is_the_furthest_point():
     problem = Problem(*figure1())
     proof = certify(problem, oracle.solve(problem).multipliers)
-    assert proof.N == pytest.approx(np.array([[-1, -1], [1, 1]]))
-    assert proof.F == pytest.approx(np.array([[-9, -1.2], [9, 1.2]]))
+    assert pytest.approx(np.array([[-1, -1], [1, 1]])) == proof.N
+    assert pytest.approx(np.array([[-9, -1.2], [9, 1.2]])) == proof.F
 
 
 def moved(mass, source, target, amount):

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from sklearn.datasets import load_iris
 
-from xvmqp import NotSeparableError, Problem, XVMClassifier, oracle, xchdm
+from xvmqp import Problem, XVMClassifier, xchdm
 from xvmqp.cli import main
 from xvmqp.data.toy import TOY_SETS, blobs, xor
 from xvmqp.experiments import verify
@@ -34,27 +34,26 @@ def test_all_solvers_agree_on_the_toy_sets(capsys):
     assert main(["verify", "--json"]) == 0
     cases = json.loads(capsys.readouterr().out)["cases"]
     assert len(cases) == len(TOY_SETS) * 3 * len(verify.TOY_SETTINGS)
-    assert all(case["agrees"] for case in cases)
+    assert all(case["agrees"] and not case["ill_conditioned"] for case in cases)
     margins = {(c["set"], c["kernel"], c["eta"], c["loss"]): c["margins"] for c in cases}
     names = ["pairwise", "double", "dual", "xchdm"]
     assert margins["figure1", "linear", 1, "hard"] == pytest.approx(dict.fromkeys(names, 1))
     assert margins["xor", "linear", 0, "hard"] == dict.fromkeys(names)
 
 
-def test_the_toy_problems_lie_where_xchdm_promises_full_accuracy():
-    for name, problem in verify.toy_problems():
-        try:
-            D = oracle.solve(problem).certificate.dual_margin
-        except NotSeparableError:
-            assert oracle.largest_eta(problem) < problem.eta[0] + 1e-9, name
-        else:
-            assert D**2 >= 1e-4 * oracle.gram(problem).max(), name
-
-
 def test_the_table_has_a_column_for_each_solver(one_toy_set, capsys):
     assert main(["verify"]) == 0
     lines = capsys.readouterr().out.splitlines()
-    assert lines[2].split()[:8] == "set kernel eta loss pairwise double dual xchdm".split()
+    assert lines[2].split()[:8] == [
+        "set",
+        "kernel",
+        "eta",
+        "loss",
+        "pairwise",
+        "double",
+        "dual",
+        "xchdm",
+    ]
     assert lines[4].split()[:8] == ["blobs", "linear", "0.25", "hard", *["1.382731"] * 4]
     assert lines[-1].startswith("3 of 3 problems agree")
 
@@ -115,6 +114,14 @@ def test_a_file_is_verified_on_the_problems_that_training_solves(flags, params, 
     assert [case["class"] for case in cases] == ["setosa", "versicolor", "virginica"]
     expected = [history["dual_margin"][-1] for history in model.history_]
     assert [case["margins"]["dual"] for case in cases] == pytest.approx(expected)
+
+
+def test_a_disagreement_at_the_limit_of_float64_says_so(tmp_path, capsys):
+    X, y = blobs()
+    path = write_csv(tmp_path / "needle.csv", np.column_stack([X, 3e5 * np.cos(np.arange(30))]), y)
+    assert main(["verify", path, "--kernel", "linear", "-C", "inf"]) == 1
+    assert "--standardize" in capsys.readouterr().err
+    assert main(["verify", path, "--kernel", "linear", "-C", "inf", "--standardize"]) == 0
 
 
 def test_a_subsample_is_stated(iris, capsys):

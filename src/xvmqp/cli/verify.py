@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 Data = Annotated[
     Path | None,
-    typer.Argument(metavar="[DATA]", help="A CSV, TSV, svmlight or .npz file; else the toy sets."),
+    typer.Argument(metavar="DATA", help="A CSV, TSV, svmlight or .npz file; else the toy sets."),
 ]
 MaxRows = Annotated[
     int, typer.Option("--max-rows", min=2, help="Use a random subsample of a longer file.")
@@ -79,6 +79,8 @@ def verify(
         _print_report(about, results, TOLERANCES)
     if failures:
         note(f"The solvers disagree on {failures} of {len(results)} problems.")
+        if any(result.ill_conditioned and not result.agrees for _, result in results):
+            note("The margin is tiny next to the kernel's values: try --standardize, or a lower C.")
         raise typer.Exit(1)
 
 

@@ -23,6 +23,7 @@ from xvmqp.problem import NotSeparableError, Problem
 from xvmqp.training_set import TrainingSet
 
 RATIO = 1 - 1e-9
+WELL_CONDITIONED = 1e-4  # XCHDM reaches RATIO wherever D² is at least this share of max Kᵢᵢ
 # A gap of 1e-9 pins the margin to 1e-9, but w only to its square root.
 TOLERANCES = {"margin": 1e-6, "direction": 1e-4, "threshold": 1e-4}
 TOY_SETTINGS: list[dict[str, Any]] = [
@@ -51,6 +52,7 @@ class Comparison:
 
     margins: dict[str, float | None]
     differences: dict[str, float]
+    ill_conditioned: bool
 
     @property
     def agrees(self) -> bool:
@@ -69,11 +71,14 @@ def compare(problem: Problem, *, primals: bool = True, solver: str = "clarabel")
     solvers |= {"dual": partial(by_oracle, solver=solver), "xchdm": by_xchdm}
     answers = {name: solve(problem) for name, solve in solvers.items()}
     margins = {name: answer.margin if answer else None for name, answer in answers.items()}
+    least = WELL_CONDITIONED * oracle.gram(problem).max()
+    ill_conditioned = any(answer.margin**2 < least for answer in answers.values() if answer)
     if (reference := answers["dual"]) is None:
-        return Comparison(margins, {})
+        return Comparison(margins, {}, ill_conditioned)
     Phi = oracle.features(problem)
     each = [_differences(Phi, answer, reference) for answer in answers.values() if answer]
-    return Comparison(margins, dict(zip(TOLERANCES, np.max(each, axis=0).tolist(), strict=True)))
+    largest = dict(zip(TOLERANCES, np.max(each, axis=0).tolist(), strict=True))
+    return Comparison(margins, largest, ill_conditioned)
 
 
 def by_oracle(

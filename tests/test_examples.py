@@ -1,0 +1,55 @@
+"""Each example runs, passes its own assertions, and finds what its text says."""
+
+import runpy
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pytest
+
+EXAMPLES = sorted((Path(__file__).parents[1] / "examples").glob("*.py"))
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    yield lambda number: runpy.run_path(str(EXAMPLES[number - 1]), run_name="__main__")
+    plt.close("all")
+
+
+def test_there_are_five_examples_in_percent_cells():
+    assert [path.name[:2] for path in EXAMPLES] == ["01", "02", "03", "04", "05"]
+    assert all(path.read_text(encoding="utf-8").startswith("# %% [markdown]") for path in EXAMPLES)
+
+
+def test_verify_the_solver(run):
+    names = run(1)
+    assert names["guess"].primal_margin < names["margin"] < names["guess"].dual_margin
+    assert names["proof"].dual_margin == pytest.approx(names["margin"])
+
+
+def test_draw_figure_1(run, capsys):
+    run(2)
+    assert "XVM: margin 1.300, boundary at 0 degrees" in capsys.readouterr().out
+    assert plt.imread("figure1.png").std() > 0.05
+
+
+def test_derive_the_dual(run):
+    names = run(3)
+    assert names["beta"] == pytest.approx([2 / 3, 1 / 3, 0, 0, 1, 0], abs=1e-6)
+    assert names["dual"].value == pytest.approx(4)
+
+
+def test_add_a_constraint(run):
+    names = run(4)
+    X, y = names["X"], names["y"]
+    heights = [(y * X[:, 1])[y == label] for label in (-1, 1)]
+    assert names["level"] == pytest.approx(sum(s.min() - 0.25 * np.ptp(s) for s in heights))
+    assert names["beta"].value.max() == pytest.approx(0.25)
+
+
+def test_mnist(run, mnist_dir):
+    names = run(5)
+    for model in names["svm"], names["xvm"]:
+        assert model.duality_ratio_.min() >= model.ratio
+        assert model.score(names["X_test"][:2000], names["y_test"][:2000]) > 0.92
