@@ -55,11 +55,14 @@ class Shortfalls:
     def __init__(self) -> None:
         self._short: dict[str, list[tuple[float, str]]] = {}
         self._trivial: list[str] = []
+        self._faint = False
 
     def note(self, problem: Problem, solution: Solution, name: str) -> None:
         if solution.status in REMEDIES:
             self._short.setdefault(solution.status, []).append((solution.certificate.ratio, name))
-        if _trivial(problem, solution):
+        if _faint(problem, solution):
+            self._faint = True
+        elif _trivial(problem, solution):
             self._trivial.append(name)
 
     def warn(self) -> None:
@@ -68,6 +71,13 @@ class Shortfalls:
             others = f", the worst of {len(short)}" if len(short) > 1 else ""
             message = f"XCHDM ({name}{others}) {REMEDIES[status].format(_quote(ratio))}"
             warnings.warn(message, ConvergenceWarning, stacklevel=3)
+        if self._faint:
+            warnings.warn(
+                "The points are so close together, for this kernel and C, that the scores hardly "
+                "depend on them. Scale the features, for example with StandardScaler, or raise C.",
+                UserWarning,
+                stacklevel=3,
+            )
         if self._trivial:
             warnings.warn(
                 f"The hinge loss has the trivial optimum w = 0 ({self._trivial[0]}), which gives "
@@ -80,6 +90,16 @@ class Shortfalls:
 
 def _quote(ratio: float) -> str:
     return f"1 - {1 - ratio:.1e}" if 0.99995 < ratio < 1 else f"{ratio:.4g}"
+
+
+def _faint(problem: Problem, solution: Solution) -> bool:
+    """Whether ‖w‖² is a vanishing share of the objective, and the kernel's spread is the cause."""
+    proof = solution.certificate
+    if problem.hard or 4 > 1e-6 * proof.dual_objective * proof.margin * proof.margin:
+        return False
+    kernel = problem.kernel
+    sample = kernel.points(problem.X, kernel.origin(problem.X))[:: -(-problem.n // 256)]
+    return bool(np.ptp(kernel.block(sample, sample)) * problem.C.sum() < 1e-6)
 
 
 def _trivial(problem: Problem, solution: Solution) -> bool:

@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from xvmqp import checks, diagnosis, inputs
 from xvmqp.arrays import Floats, Matrix
 from xvmqp.machine import Machine
-from xvmqp.model import Model
+from xvmqp.model import Model, winners
 from xvmqp.multiclass.tasks import split
 from xvmqp.parameters import check_parameters
 from xvmqp.training import Job, train
@@ -60,7 +60,7 @@ class FittedXVM(ClassifierMixin, BaseEstimator):
     def predict(self, X: Matrix) -> NDArray[Any]:
         """The class with the highest score; of equal scores, the first."""
         scores = self._scores(X, winner_only=True)
-        return self.classes_[(scores > 0).astype(np.intp) if scores.ndim == 1 else scores.argmax(1)]
+        return self.classes_[winners(scores)]
 
     def _scores(self, X: Matrix, winner_only: bool) -> Floats:
         check_is_fitted(self)
@@ -173,24 +173,25 @@ class XVMClassifier(FittedXVM):
         budget = Budget.starting_now(self.max_iter, self.max_time)
         with inputs.unchanged_on_error(self):
             given = inputs.read_training_data(self, X, y, sample_weight)
-            data = TrainingSet.build(given.X, given.codes, given.weights, params)
+            data = TrainingSet.build(given, params)
             if self.C == np.inf:
                 checks.check_no_contradiction(data.X, data.codes, data.rows)
             tasks = split(len(given.classes), self.multiclass)
             earlier = self._model.machines() if self.warm_start and hasattr(self, "_model") else {}
             jobs = [Job(t, self.eta, self.C, t.name(given.classes), earlier.get(t)) for t in tasks]
-            trained = train(data, jobs, [StoppingRule(self.ratio, self.stop)], params, budget)
+            rule, shortfalls = StoppingRule(self.ratio, self.stop), diagnosis.Shortfalls()
+            trained = train(data, jobs, [rule], params, budget, shortfalls)
             for number, problem in trained.inseparable.items():
                 raise diagnosis.not_separable(problem, jobs[number].name)
         machines = [
             trained.machines[number][0] if number in trained.machines else _unstarted(job, data)
             for number, job in enumerate(jobs)
         ]
-        self._model = Model.of(machines, data, given.class_weight, params)
+        self._model = Model.of(machines, data, given.class_weight(self.class_weight), params)
         self.classes_ = given.classes
         if trained.interrupted:
             raise KeyboardInterrupt
-        trained.shortfalls.warn()
+        shortfalls.warn()
         return self
 
 

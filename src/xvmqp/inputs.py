@@ -17,8 +17,21 @@ class TrainingData(NamedTuple):
     X: Matrix
     classes: NDArray[Any]
     codes: Indices  # each row's position in `classes`
-    weights: Floats  # sample weight × class weight
-    class_weight: Floats
+    sample_weight: Floats
+
+    def class_weight(self, rule: Any) -> Floats:
+        """As scikit-learn's `compute_class_weight`, but a class may have no weight at all."""
+        if rule is None:
+            return np.ones(len(self.classes))
+        if rule == "balanced":
+            totals = np.bincount(self.codes, self.sample_weight)
+            share = totals.sum() / max(1, np.count_nonzero(totals))
+            return np.divide(share, totals, out=np.zeros(len(totals)), where=totals > 0)
+        labels = self.classes.tolist()
+        unknown = [label for label in rule if label not in labels]
+        if unknown and any(label not in rule for label in labels):
+            raise ValueError(f"class_weight names {unknown[0]!r}, which is not one of {labels}.")
+        return np.array([rule.get(label, 1.0) for label in labels], dtype=np.float64)
 
 
 def read_training_data(
@@ -30,9 +43,7 @@ def read_training_data(
     classes, codes = np.unique(y, return_inverse=True)
     if len(classes) < 2:
         raise ValueError(f"y has only one class, '{classes[0]}'; at least 2 are needed.")
-    weights = checks.check_weights(sample_weight, len(y))
-    class_weight = _class_weights(estimator.class_weight, classes, np.bincount(codes, weights))
-    return TrainingData(_numeric(X), classes, codes, weights * class_weight[codes], class_weight)
+    return TrainingData(_numeric(X), classes, codes, checks.check_weights(sample_weight, len(y)))
 
 
 def read_test_data(estimator: Any, X: Matrix, kernel_name: Any) -> Matrix:
@@ -58,20 +69,6 @@ def unchanged_on_error(estimator: Any) -> Iterator[None]:
         vars(estimator).clear()
         vars(estimator).update(before)
         raise
-
-
-def _class_weights(class_weight: Any, classes: NDArray[Any], totals: Floats) -> Floats:
-    """As scikit-learn's `compute_class_weight`, but a class may have no weight at all."""
-    if class_weight is None:
-        return np.ones(len(classes))
-    if class_weight == "balanced":
-        share = totals.sum() / max(1, np.count_nonzero(totals))
-        return np.divide(share, totals, out=np.zeros(len(totals)), where=totals > 0)
-    labels = classes.tolist()
-    unknown = [label for label in class_weight if label not in labels]
-    if unknown and any(label not in class_weight for label in labels):
-        raise ValueError(f"class_weight names {unknown[0]!r}, which is not one of {labels}.")
-    return np.array([class_weight.get(label, 1.0) for label in labels], dtype=np.float64)
 
 
 def _numeric(X: Matrix) -> Matrix:

@@ -17,11 +17,8 @@ def jit(function: Function) -> Function:
 
 
 def vectorised(function: Function) -> Function:
-    """`jit` for a loop that takes a minimum or a sum, which LLVM may then reorder into SIMD.
-
-    Not `fastmath=True`: that rules out the infinity that such a scan starts from.
-    """
-    return _compile(function, {"nnan", "nsz", "reassoc"})
+    """`jit` for a loop that takes a sum, which LLVM may then reorder into SIMD."""
+    return _compile(function, {"reassoc"})
 
 
 def _compile(function: Function, fastmath: set[str]) -> Function:

@@ -171,3 +171,8 @@ class Model:
 
     def _prepare(self, X: Matrix) -> Matrix:
         return as_floats(X, self.settings["normalize"], self.single_precision)
+
+
+def winners(scores: Floats) -> Indices:
+    """The position in `classes_` of each row's prediction."""
+    return (scores > 0).astype(np.intp) if scores.ndim == 1 else scores.argmax(axis=1)

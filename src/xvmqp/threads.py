@@ -20,8 +20,8 @@ WORTH_THREADS = 250_000  # kernel values; below this, starting threads costs mor
 class Threads:
     """A `map` over a pool. Long tasks watch `cancelled`, so that Ctrl-C need not wait for them."""
 
-    def __init__(self, pool: ThreadPoolExecutor | None = None) -> None:
-        self._pool = pool
+    def __init__(self, pool: ThreadPoolExecutor | None = None, count: int = 1) -> None:
+        self._pool, self.count = pool, count
         self.cancelled = threading.Event()
 
     def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
@@ -37,8 +37,9 @@ def start_threads(n_jobs: int | None, work: int) -> Iterator[Threads]:
     if work < WORTH_THREADS:
         yield Threads()
         return
-    pool = ThreadPoolExecutor(effective_n_jobs(n_jobs))
-    threads = Threads(pool)
+    count = effective_n_jobs(n_jobs)
+    pool = ThreadPoolExecutor(count)
+    threads = Threads(pool, count)
     with _SERIAL_BLAS:
         try:
             yield threads

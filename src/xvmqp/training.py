@@ -40,7 +40,6 @@ class Trained:
 
     machines: dict[int, list[Machine]] = field(default_factory=dict)
     inseparable: dict[int, Problem] = field(default_factory=dict)
-    shortfalls: diagnosis.Shortfalls = field(default_factory=diagnosis.Shortfalls)
     interrupted: bool = False
 
 
@@ -50,6 +49,7 @@ def train(
     rules: Sequence[StoppingRule],
     params: dict[str, Any],
     budget: Budget,
+    shortfalls: diagnosis.Shortfalls,
 ) -> Trained:
     """`params` are the estimator's."""
     trained, groups = Trained(), dict[Task | None, list[int]]()
@@ -58,14 +58,14 @@ def train(
         if (score := job.task.constant_score(present)) is not None:
             trained.machines[number] = [Machine(intercept=score)] * len(rules)
         else:
-            groups.setdefault(None if job.task.negative is None else job.task, []).append(number)
+            groups.setdefault(job.task.rows_key(), []).append(number)
     names, goal = [job.name for job in jobs], max(rule.ratio for rule in rules)
     try:
         with (
             start_threads(params["n_jobs"], len(data.rows) ** 2) as threads,
             show_progress(names, goal, params["verbose"]) as report,
         ):
-            trainer = _Trainer(data, rules, params, threads, report, trained)
+            trainer = _Trainer(data, rules, params, threads, report, trained, shortfalls)
             for done, numbers in enumerate(groups.values()):
                 trainer.solve({n: jobs[n] for n in numbers}, budget.share(len(groups) - done))
     except KeyboardInterrupt:
@@ -81,6 +81,7 @@ class _Trainer:
     threads: Threads
     report: Report
     trained: Trained
+    shortfalls: diagnosis.Shortfalls
 
     def solve(self, jobs: dict[int, Job], budget: Budget) -> None:
         """Solve jobs that have the same rows."""
@@ -100,7 +101,7 @@ class _Trainer:
                 continue
             how = rows, self.params["threshold"], job.task.negative is None
             self.trained.machines[number] = [Machine.of(problem, s, *how) for s in solutions]
-            self.trained.shortfalls.note(problem, solutions[-1], job.name)
+            self.shortfalls.note(problem, solutions[-1], job.name)
         if any(s.status == "interrupted" for solutions in solved for s in solutions):
             raise KeyboardInterrupt
 

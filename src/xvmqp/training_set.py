@@ -8,6 +8,7 @@ from scipy import sparse
 
 from xvmqp import checks
 from xvmqp.arrays import Floats, Indices, Matrix
+from xvmqp.inputs import TrainingData
 from xvmqp.kernels import Kernel
 from xvmqp.multiclass.tasks import Task
 from xvmqp.problem import Problem
@@ -26,9 +27,9 @@ class TrainingSet:
     centre: Floats | None  # subtracted before solving, since a far origin costs x·z its digits
 
     @classmethod
-    def build(
-        cls, X: Matrix, codes: Indices, weights: Floats, params: dict[str, Any]
-    ) -> "TrainingSet":
+    def build(cls, given: TrainingData, params: dict[str, Any]) -> "TrainingSet":
+        X, codes = given.X, given.codes
+        weights = given.sample_weight * given.class_weight(params["class_weight"])[codes]
         name, rows = params["kernel"], np.flatnonzero(weights)
         if name == "precomputed" and X.shape != (len(codes), len(codes)):
             raise ValueError(

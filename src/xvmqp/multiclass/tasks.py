@@ -22,6 +22,10 @@ class Task(NamedTuple):
             return np.arange(len(codes))
         return np.flatnonzero((codes == self.negative) | (codes == self.positive))
 
+    def rows_key(self) -> "Task | None":
+        """Equal for tasks that have the same members, as all of one-vs-rest's do."""
+        return None if self.negative is None else self
+
     def labels(self, codes: Indices) -> Floats:
         return np.where(codes == self.positive, 1.0, -1.0)
 

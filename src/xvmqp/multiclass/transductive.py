@@ -40,14 +40,21 @@ class Transduction:
     threads: Threads
 
     def scores(self, trained: Mask, winner_only: bool) -> Floats:
-        """Minus each label's cost. With `winner_only`, a loser's is only an upper bound."""
+        """−cost / (1 + cost), which is finite even for a label that leaves no hard margin.
+
+        With `winner_only`, a losing label's score is only known to be below the winner's.
+        """
+        with np.errstate(divide="ignore", over="ignore"):
+            return -1 / (1 + 1 / self._costs(trained, winner_only))
+
+    def _costs(self, trained: Mask, winner_only: bool) -> Floats:
         labels = np.array(list(self.machines))  # [task, side]
         outside = self._distance_outside()  # [row, task, side]
         outside[:, ~trained[labels].all(axis=1)] = 0
         total = np.tile(np.where(trained, 0, np.inf), (len(outside), 1))
         if not winner_only:
             self._add_costs(total, outside > 0, np.full(len(total), np.inf))
-            return -total
+            return total
 
         favourite = np.where(trained, max_wins(self.pairwise, len(trained)), -1).argmax(axis=1)
         own = labels == favourite[:, None, None]
@@ -60,7 +67,7 @@ class Transduction:
         first = outside == worst[:, labels]
         for chosen in (first, ~first):
             self._add_costs(total, chosen & (outside > 0), best)
-        return -total
+        return total
 
     def _distance_outside(self) -> Floats:
         s = self.pairwise[:, :, None] * SIGNS

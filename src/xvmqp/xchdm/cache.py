@@ -1,20 +1,22 @@
 """A large problem's Gram matrix: rows computed in batches, and kept in a bounded cache."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from xvmqp.arrays import Floats, Indices, Matrix
-from xvmqp.jit import jit
 from xvmqp.kernels import Kernel, Points
 from xvmqp.threads import Threads
 from xvmqp.xchdm.gram import Combination, Gram
 from xvmqp.xchdm.memory import available_memory
+from xvmqp.xchdm.row_sums import add_rows, keep_rows
 
-TILE = 1024  # columns in one thread's task, which stay in its processor cache
-BATCH = 2048  # rows in one matrix product
+TILE = 4096  # columns in one thread's task, at the most
+BATCH = 1024  # rows in one matrix product
 
 
 class CachedGram(Gram):
@@ -48,7 +50,7 @@ class CachedGram(Gram):
 
     def block(self, rows: Indices) -> Floats:
         points = self._points[rows]
-        return self.kernel.block(points, points).astype(np.float64, copy=False)
+        return self.kernel.block(points, points)
 
     def products(self, combinations: Sequence[Combination]) -> Floats:
         totals = np.zeros((len(combinations), self.n))
@@ -59,6 +61,7 @@ class CachedGram(Gram):
         for start in range(0, len(wanted), BATCH):
             batch = wanted[start : start + BATCH]
             terms = np.flatnonzero((position >= start) & (position < start + BATCH))
+            ends = np.searchsorted(owner[terms], np.arange(len(combinations) + 1))
             source = self._slot[batch]
             missing = batch[source < 0]
             source[source < 0] = -1 - np.arange(len(missing))
@@ -66,7 +69,7 @@ class CachedGram(Gram):
             task = partial(
                 self._add_tile,
                 totals,
-                (owner[terms], source[position[terms] - start], values[terms]),
+                (ends, source[position[terms] - start], values[terms]),
                 self._points[missing],
                 self._admit(missing),
             )
@@ -86,8 +89,8 @@ class CachedGram(Gram):
             fresh = self.kernel.block(missing, columns)
         else:
             fresh = np.empty((0, len(columns)), stored.dtype)
-        _add_rows(totals, tile * TILE, *terms, stored, fresh)
-        _keep_rows(stored, slots, fresh)  # only now, as they may evict rows just read
+        add_rows(totals, columns.index[0], *terms, stored, fresh)
+        keep_rows(stored, slots, fresh)  # only now, as they may evict rows just read
 
     def _admit(self, missing: Indices) -> Indices:
         """A slot for each missing row, or −1. The rows visited most often are the ones kept.
@@ -111,12 +114,17 @@ class CachedGram(Gram):
         return slots
 
     def _allocate(self, dtype: Any) -> None:
-        self._points = self.kernel.points(self._X, self._origin, dtype)
-        self._tiles = [self._points[start : start + TILE] for start in range(0, self.n, TILE)]
-        row_bytes = len(self._tiles) * TILE * np.dtype(dtype).itemsize
+        self._points = _without_empty_features(self.kernel, self._X, self._origin, dtype)
+        count = self._threads.count * -(-self.n // (TILE * self._threads.count))
+        width = 16 * -(-self.n // (16 * count))
+        self._tiles = self._threads.map(
+            lambda start: _column_major(self.kernel, self._points[start : start + width]),
+            range(0, self.n, width),
+        )
+        row_bytes = len(self._tiles) * width * np.dtype(dtype).itemsize
         capacity = 0 if self.kernel.name == "precomputed" else self._bytes // row_bytes
         # Memory is only taken as slots are first written.
-        self._store = np.empty((len(self._tiles), min(capacity, self.n), TILE), dtype)
+        self._store = np.empty((len(self._tiles), min(capacity, self.n), width), dtype)
         self._slot, self._occupant = np.full(self.n, -1), np.empty(0, np.intp)
         self._visits = np.zeros(self.n, np.intp)
         self.computed = 0
@@ -137,29 +145,19 @@ class CachedGram(Gram):
             return float(np.sqrt(np.mean(error**2))), float(error.max())
 
 
-@jit
-def _add_rows(
-    totals: Floats,
-    start: int,
-    owner: Indices,
-    source: Indices,
-    values: Floats,
-    stored: Floats,
-    fresh: Floats,
-) -> None:
-    """Add value × row to its owner's total. A source below zero counts back into `fresh`."""
-    width = fresh.shape[1]
-    for term in range(len(values)):
-        row = stored[source[term]] if source[term] >= 0 else fresh[-1 - source[term]]
-        total, value = totals[owner[term], start : start + width], values[term]
-        for j in range(width):
-            total[j] += value * row[j]
+def _without_empty_features(kernel: Kernel, X: Matrix, origin: Floats | None, dtype: Any) -> Points:
+    """Features that are zero throughout add nothing to x·z: a twelfth of MNIST's pixels."""
+    if kernel.built_in:
+        used = np.unique(X.indices) if sparse.issparse(X) else np.flatnonzero(X.any(axis=0))
+        if 0 < len(used) < X.shape[1]:
+            X = X[:, used] if sparse.issparse(X) else X.take(used, axis=1)
+            origin = None if origin is None else origin[used]
+    return kernel.points(X, origin, dtype)
 
 
-@jit
-def _keep_rows(stored: Floats, slots: Indices, fresh: Floats) -> None:
-    for i in range(len(slots)):
-        if slots[i] >= 0:
-            target, row = stored[slots[i]], fresh[i]
-            for j in range(len(row)):
-                target[j] = row[j]
+def _column_major(kernel: Kernel, points: Points) -> Points:
+    """Every product reads all of a tile, and BLAS packs it fastest in this order."""
+    if not kernel.built_in:
+        return points
+    X = points.values
+    return replace(points, values=X.tocsc() if sparse.issparse(X) else np.asfortranarray(X))

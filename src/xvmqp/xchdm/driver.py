@@ -144,6 +144,7 @@ class _Track:
 
     def prepare(self) -> int:
         """Aim the run at the first rule that it can meet, and return the steps it may take."""
+        self.run.pace(self.reading.ratio)
         if isinstance(self.run, SimplexRun):
             hybrid = any(rule.stop == "hybrid" for rule in self.pending)
             ratio = min(rule.ratio for rule in self.pending)

@@ -32,7 +32,7 @@ class Gram(ABC):
 
     @abstractmethod
     def block(self, rows: Indices) -> Floats:
-        """K[rows, rows], in float64."""
+        """K[rows, rows]."""
 
     @abstractmethod
     def products(self, combinations: Sequence[Combination]) -> Floats:

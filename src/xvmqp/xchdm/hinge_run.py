@@ -11,7 +11,7 @@ from xvmqp.xchdm import newton
 from xvmqp.xchdm.gram import Gram
 from xvmqp.xchdm.hinge_steps import hinge_steps
 from xvmqp.xchdm.history import Reading
-from xvmqp.xchdm.run import SHRINK, Run
+from xvmqp.xchdm.run import Run
 from xvmqp.xchdm.steps import INNER, OUTER, SIDE_SIGN
 
 
@@ -37,7 +37,7 @@ class UnitMarginRun(Run):
             inner, outer = mass @ np.array([y < 0, y > 0]).T
             self.spare = eta * inner - (1 + eta) * outer
             self.spare[self.spare < 1e-12 * eta * inner] = 0
-            self.candidates[OUTER, eta == 0] = 0
+            self.in_use[OUTER] = eta > 0
 
     def _excess(self) -> Floats:
         return self.s - self.target
@@ -45,7 +45,7 @@ class UnitMarginRun(Run):
     def _take_steps(self, K: Floats, rows: Indices, mass: Floats, max_steps: int) -> int:
         excess = self.s[rows] - self.target.take(rows, axis=1)
         steps, self.violation = hinge_steps(
-            K,
+            K.astype(np.float64, copy=False),  # a float32 version would double a slow compile
             self.ridge[rows],
             self.y[rows],
             excess,
@@ -53,7 +53,7 @@ class UnitMarginRun(Run):
             self.cap[rows],
             self.eta,
             self.spare,
-            SHRINK,
+            self.shrink,
             max_steps,
         )
         return steps

@@ -115,7 +115,7 @@ def _finish(runs: list[_Rerun], enough: Floats, threads: Threads) -> Floats:
         )
         for i in list(active):
             run = runs[i]
-            costs[i] = max(run.cost, np.finfo(float).tiny)
+            costs[i] = max(run.cost, 1e-300)
             floor = max(tolerance * run.first_violation, 1e-13)
             unbounded = (
                 np.isinf(run.cap).all() and not run.ridge.any() and costs[i] * gram.largest > 1e12

@@ -12,14 +12,9 @@ from xvmqp.xchdm import newton, working_set
 from xvmqp.xchdm.gram import Combination, Gram
 from xvmqp.xchdm.steps import INNER, OUTER, SIDE_SIGN
 
-import os
-
-CANDIDATES = int(
-    os.environ.get("Q", 48)
-)  # receivers, and donors, that each simplex puts in a working set
-SHRINK = float(
-    os.environ.get("SH", 0.5)
-)  # a round ends when it has cut the violation in its working set by this factor
+# A round ends when it has cut the violation in its working set by this factor. Short rounds
+# stay near the greedy path, which matters to an early stop; later, long ones are quicker.
+EARLY_SHRINK, LATE_SHRINK, LATE_RATIO = 0.5, 0.2, 0.8
 MAX_ROUND = 20_000  # steps; between rounds Python sees Ctrl-C and the clock
 
 
@@ -37,8 +32,9 @@ class Run(ABC):
     def __init__(self, gram: Gram, y: Floats, ridge: Floats, cap: Floats, mass: Floats) -> None:
         self.gram, self.y, self.ridge, self.cap, self.mass = gram, y, ridge, cap, mass
         self.projections = np.zeros(len(y))
-        self.steps = 0
-        self.candidates = np.full((2, 2), CANDIDATES)
+        self.steps, self.shrink = 0, EARLY_SHRINK
+        self.in_use = np.ones((2, 2), np.bool_)  # [side, class]; η = 0 needs no outer side
+        self._moved = np.empty(0, np.intp)
         self._last_newton = 0
 
     @property
@@ -52,6 +48,9 @@ class Run(ABC):
     def set_projections(self, projections: Floats) -> None:
         self.projections = projections
         self.s = self.y * projections + self.ridge * (self.mass[INNER] - self.mass[OUTER])
+
+    def pace(self, ratio: float) -> None:
+        self.shrink = LATE_SHRINK if ratio > LATE_RATIO else EARLY_SHRINK
 
     @property
     def newton_due(self) -> bool:
@@ -70,7 +69,9 @@ class Run(ABC):
             rows = np.arange(len(self.y))
             max_steps = min(max_steps, max(100, self._newton_wait(np.count_nonzero(self._free))))
         else:
-            rows = working_set.choose(self._excess(), self.mass, self.cap, self.y, self.candidates)
+            rows = working_set.choose(self._excess(), self.mass, self.cap, self.y, self.in_use)
+            # Without the last round's points, each round undoes much of the one before.
+            rows = np.union1d(rows, self._moved[: 2 * working_set.SIZE])
         mass = self.mass.take(rows, axis=1)
         steps = self._take_steps(self.gram.block(rows), rows, mass, min(max_steps, MAX_ROUND))
         return Round(rows, mass, steps)
@@ -81,6 +82,8 @@ class Run(ABC):
         return nonzero(proposal.rows, self.y[proposal.rows] * (moved[INNER] - moved[OUTER]))
 
     def accept(self, proposal: Round, product: Floats) -> None:
+        if not self.gram.whole:
+            self._moved = self.change(proposal)[0]
         self.mass[:, proposal.rows] = proposal.mass
         self.set_projections(self.projections + product)
         self.steps += proposal.steps

@@ -9,14 +9,14 @@ from xvmqp.problem import Multipliers, Problem
 from xvmqp.xchdm import newton
 from xvmqp.xchdm.gram import Gram
 from xvmqp.xchdm.history import Reading
-from xvmqp.xchdm.run import SHRINK, Run
+from xvmqp.xchdm.run import Run
 from xvmqp.xchdm.scans import lowest
 from xvmqp.xchdm.steps import INNER, OUTER, pair_steps
 from xvmqp.xchdm.stopping import StoppingRule
 
-import os
-
-OUTER_PRIORITY = float(os.environ.get("OP", 1))
+# The hybrid rule looks only at the inner faces, so on the way to it the outer simplices wait.
+# That about halves the support vectors; docs/performance.md has the choice of this value.
+HYBRID_OUTER_PRIORITY = 0.15
 
 
 class SimplexRun(Run):
@@ -28,8 +28,7 @@ class SimplexRun(Run):
         mass = np.array([start.inner, start.outer])
         super().__init__(gram, problem.y, problem.ridge, np.full(problem.n, np.inf), mass)
         self.eta = problem.eta
-        self.priority = np.array([1 + self.eta, OUTER_PRIORITY * self.eta])
-        self.candidates[OUTER, self.eta == 0] = 0
+        self.in_use[OUTER] = self.eta > 0
         self.goal = StoppingRule()
         self.trace = np.empty((0, 3))
         self._members = self.y < 0, self.y > 0
@@ -51,6 +50,7 @@ class SimplexRun(Run):
     def _take_steps(self, K: Floats, rows: Indices, mass: Floats, max_steps: int) -> int:
         # Only steps that see every point can tell when the stopping rule is met.
         whole, trace = self.gram.whole, np.empty((max_steps, 3))
+        hybrid = self.goal.stop == "hybrid"
         steps = pair_steps(
             K,
             self.ridge[rows],
@@ -58,11 +58,11 @@ class SimplexRun(Run):
             self.s[rows],
             mass,
             self.eta,
-            self.priority,
+            np.array([1 + self.eta, self.eta * (HYBRID_OUTER_PRIORITY if hybrid else 1)]),
             self._norm2(),
-            0.0 if whole else SHRINK,
+            0.0 if whole else self.shrink,
             float(self.goal.ratio) if whole else np.inf,
-            whole and self.goal.stop == "hybrid",
+            whole and hybrid,
             trace,
         )
         self.trace = trace[: steps if whole else 0]

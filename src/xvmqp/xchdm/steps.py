@@ -4,7 +4,7 @@ import numpy as np
 
 from xvmqp.arrays import Floats
 from xvmqp.jit import jit
-from xvmqp.xchdm.scans import add_row, locate, lowest
+from xvmqp.xchdm.scans import add_row, locate, scan
 from xvmqp.xchdm.stopping import rule_met
 
 INNER, OUTER = 0, 1
@@ -42,21 +42,20 @@ def pair_steps(
     """
     member = np.stack((y < 0, y > 0))
     has_mass = member.reshape(1, 2, -1) & (mass > 0).reshape(2, 1, -1)
-    low, high, enough = np.empty((2, 2)), np.empty((2, 2)), 0.0
+    receiver, donor, enough = np.empty((2, 2)), np.empty((2, 2)), 0.0
 
     for step in range(len(trace)):
+        scan(s, member, has_mass, receiver, donor)  # their scores, by [side, class]
         worst, side, k = 0.0, INNER, 0
-        for any_side in (INNER, OUTER):
-            for any_k in (0, 1):
-                sign, simplex = SIDE_SIGN[any_side], (any_side, any_k)
-                low[simplex] = lowest(s, sign, member[any_k])
-                high[simplex] = -lowest(s, -sign, has_mass[simplex])
-                if priority[simplex] * (high[simplex] - low[simplex]) > worst:
-                    worst = priority[simplex] * (high[simplex] - low[simplex])
-                    side, k = simplex
+        for simplex in np.ndindex(2, 2):
+            urgency = priority[simplex] * abs(donor[simplex] - receiver[simplex])
+            if worst < urgency < np.inf:  # at η = 0 the outer simplices have no donor
+                worst, (side, k) = urgency, simplex
 
-        plain = low[INNER, 0] + low[INNER, 1]  # low[INNER] is ν, and low[OUTER] is −μ
-        m = plain + eta[0] * low[:, 0].sum() + eta[1] * low[:, 1].sum()
+        m, plain = 0.0, 0.0
+        for c in (0, 1):
+            nu, mu = receiver[INNER, c], receiver[OUTER, c]
+            m, plain = m + (1 + eta[c]) * nu - eta[c] * mu, plain + nu
         trace[step, 0], trace[step, 1], trace[step, 2] = norm2, m, plain
         if step == 0:
             enough = shrink * worst
@@ -65,10 +64,10 @@ def pair_steps(
         if worst <= enough:
             return step
 
-        sign, violation = SIDE_SIGN[side], high[side, k] - low[side, k]
-        r = locate(s, sign * low[side, k], member[k])
-        d = locate(s, sign * high[side, k], has_mass[side, k])
-        distance2 = max(K[r, r] + K[d, d] - 2 * K[r, d], 0.0) + ridge[r] + ridge[d]
+        r = locate(s, receiver[side, k], member[k])
+        d = locate(s, donor[side, k], has_mass[side, k])
+        sign, violation = SIDE_SIGN[side], abs(s[d] - s[r])
+        distance2 = max(K[r, r] + K[d, d] - 2.0 * K[r, d], 0.0) + ridge[r] + ridge[d]
         delta = min(violation / distance2, mass[side, d])
 
         for i, change in ((r, delta), (d, -delta)):

@@ -58,6 +58,10 @@ class Budget:
         return Budget(self.max_iter, now + (self.deadline - now) * min(1, 2 / claimants))
 
     @property
+    def seconds_left(self) -> float:
+        return max(0.0, self.deadline - time.monotonic())
+
+    @property
     def out_of_time(self) -> bool:
         return time.monotonic() >= self.deadline
 

@@ -6,30 +6,32 @@ to date once a round, so the kernel rows that this takes can be computed in one 
 
 import numpy as np
 
-from xvmqp.arrays import Floats, Indices
+from xvmqp.arrays import Floats, Indices, Mask
 from xvmqp.jit import jit
 from xvmqp.xchdm.steps import INNER, OUTER, SIDE_SIGN
 
+SIZE = 512
+
 
 @jit
-def choose(excess: Floats, mass: Floats, cap: Floats, y: Floats, count: Indices) -> Indices:
-    """The `count[side, class]` best receivers and worst donors of each simplex, in row order.
+def choose(excess: Floats, mass: Floats, cap: Floats, y: Floats, in_use: Mask) -> Indices:
+    """The best receivers and worst donors of each simplex in use: `SIZE` rows at most, in order.
 
     `excess[side]` is s, less the side's target if it has one.
     """
-    chosen = np.zeros(len(y), np.bool_)
+    chosen, count = np.zeros(len(y), np.bool_), SIZE // (2 * in_use.sum())
     taking, giving = np.empty(len(y)), np.empty(len(y))
     for side in (INNER, OUTER):
         for k, label in enumerate((-1.0, 1.0)):
-            if count[side, k] == 0:
+            if not in_use[side, k]:
                 continue
             values, held = excess[side], mass[side]
             for i in range(len(y)):
                 slope, member = SIDE_SIGN[side] * values[i], y[i] == label
                 taking[i] = slope if member & (held[i] < cap[i]) else np.inf
                 giving[i] = -slope if member & (held[i] > 0) else np.inf
-            chosen[smallest(taking, count[side, k])] = True
-            chosen[smallest(giving, count[side, k])] = True
+            chosen[smallest(taking, count)] = True
+            chosen[smallest(giving, count)] = True
     return np.flatnonzero(chosen)
 
 
