@@ -138,6 +138,7 @@ def test_options_settle_what_is_ambiguous(read):
     schema = read(numbered, header=True).schema
     assert schema.names == ["400", "410"]
     assert read(numbered, like=schema).X.tolist() == X
+    assert read(BODY + "400,410,a\n", like=schema).X.tolist() == [*X, [400, 410]]
 
 
 def test_limits_are_checked_before_and_while_unpacking(read, monkeypatch):

@@ -106,6 +106,8 @@ def _find_header(
         for i, cells in enumerate(rows):
             if wanted <= set(map(fold, cells)):
                 return i, i + 1
+            if all(map(is_number, cells[1:-1] or cells[:1])):
+                break  # the data have begun, and a later row of them may equal numeric names
     numeric = [frozenset(j for j, cell in enumerate(cells) if is_number(cell)) for cells in rows]
     usual = next(iter(Counter(filter(None, reversed(numeric))).most_common(1)), (frozenset(),))[0]
     if not usual:

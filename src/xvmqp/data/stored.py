@@ -14,6 +14,7 @@ from xvmqp.data.columns import Schema
 from xvmqp.data.dataset import Dataset
 from xvmqp.data.model_file import load_model, save_model
 from xvmqp.data.model_state import parts
+from xvmqp.model import winners
 
 TUNED = ("eta", "C", "ratio")
 
@@ -61,7 +62,7 @@ class Stored:
             )
         if with_scores:
             scores = self.estimator.decision_function(X)
-            codes = scores > 0 if scores.ndim == 1 else scores.argmax(axis=1)
+            codes = winners(scores)
         else:
             scores, codes = (
                 None,
