@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import matplotlib
 import numpy as np
 import pandas as pd
@@ -10,6 +12,7 @@ from matplotlib.colors import to_hex
 from numpy.testing import assert_allclose
 from scipy import sparse
 from sklearn.datasets import load_iris
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -205,3 +208,28 @@ def test_bad_input_names_its_cause():
         plots.plot_hulls(X, y, eta=-1, ax=ax)
     with pytest.raises(NotFittedError):
         plots.plot_boundary(xvm(), X, ax=ax)
+
+
+def test_a_history_that_begins_at_infinity_can_be_drawn():
+    model = xvm(loss="hinge", C=1, kernel="rbf").fit(*toy.moons())
+    ax = plots.plot_convergence(model, ax=new_axes())
+    ax.figure.canvas.draw()
+    assert ax.get_ylim()[0] < points(ax, "dual_margin")[-1, 1] < ax.get_ylim()[1] < np.inf
+    assert not has(ax, "hybrid")
+
+
+def test_a_model_without_support_vectors_still_has_a_boundary():
+    X, y = toy.streaks()
+    fisher = LinearDiscriminantAnalysis().fit(X, y)
+    ax = plots.plot_geometry(fisher, X, y, svm=fisher, ax=new_axes())
+    assert_allclose(fisher.decision_function(points(ax, "boundary")), 0, atol=1e-9)
+    assert not has(ax, "internal") and not has(ax, "segment")
+
+
+def test_the_example_in_the_manual(tmp_path, monkeypatch):
+    page = (Path(__file__).parents[1] / "docs" / "figures.md").read_text(encoding="utf-8")
+    monkeypatch.chdir(tmp_path)
+    exec(page.split("```python")[1].split("```")[0], names := {})
+    pyplot.close()
+    assert angle(names["ax"], "boundary") == pytest.approx(0, abs=0.1)
+    assert (tmp_path / "hulls.pdf").read_bytes().startswith(b"%PDF")

@@ -116,12 +116,23 @@ def test_a_file_is_verified_on_the_problems_that_training_solves(flags, params, 
     assert [case["margins"]["dual"] for case in cases] == pytest.approx(expected)
 
 
-def test_a_disagreement_at_the_limit_of_float64_says_so(tmp_path, capsys):
-    X, y = blobs()
-    path = write_csv(tmp_path / "needle.csv", np.column_stack([X, 3e5 * np.cos(np.arange(30))]), y)
+@pytest.mark.parametrize(("length", "advised"), [(1, False), (1000, True)])
+def test_a_disagreement_on_badly_scaled_data_says_so(length, advised, tmp_path, monkeypatch, capsys):
+    right, (X, y) = verify.by_xchdm, blobs()
+    monkeypatch.setattr(verify, "by_xchdm", lambda problem: right(problem)._replace(margin=9.0))
+    path = write_csv(tmp_path / "data.csv", np.column_stack([X, length * np.cos(range(30))]), y)
     assert main(["verify", path, "--kernel", "linear", "-C", "inf"]) == 1
-    assert "--standardize" in capsys.readouterr().err
-    assert main(["verify", path, "--kernel", "linear", "-C", "inf", "--standardize"]) == 0
+    assert ("--standardize" in capsys.readouterr().err) == advised
+
+
+def test_standardize_removes_the_units(tmp_path, capsys):
+    X, y = blobs()
+    margins = []
+    for units in ([1, 1], [1e6, 1e-3]):
+        path = write_csv(tmp_path / "data.csv", X * units, y)
+        assert main(["verify", path, "--standardize", "--json"]) == 0
+        margins.append(json.loads(capsys.readouterr().out)["cases"][0]["margins"])
+    assert margins[0] == pytest.approx(margins[1])
 
 
 def test_a_subsample_is_stated(iris, capsys):

@@ -25,7 +25,8 @@ def plot_boundary(
     """
     X, extrapolates = planar(X), np.any(eta_of(model))
     ax = _holding(given_or_current(ax), X)
-    look = {"color": INK, "linewidth": 1.6, "linestyle": DASHED if extrapolates else "solid"} | line
+    style = DASHED if extrapolates else "solid"
+    look: dict[str, Any] = {"color": INK, "linewidth": 1.6, "linestyle": style, **line}
     gid = look.pop("gid", "boundary")
     name_once(ax, look.pop("label", "XVM boundary" if extrapolates else "SVM boundary"), **look)
     if straight := plane(model, X):
@@ -57,7 +58,7 @@ def plot_slabs(
     for k, levels in enumerate(slab_faces(model, scores(model, X), index)):
         _shade(ax, u, v, f, (levels.min(), levels.max()), k, gid=f"slab-{k}")
         for (face, linestyle), level in zip(FACES.items(), levels, strict=True):
-            look = {"color": colour(k), "linewidth": 1, "linestyle": linestyle}
+            look: dict[str, Any] = {"color": colour(k), "linewidth": 1, "linestyle": linestyle}
             if straight:
                 _straight_level(ax, X, *straight, level, gid=f"{face}-{k}", **look)
             else:
@@ -92,7 +93,9 @@ def _curved_level(
     ax: Axes, u: Floats, v: Floats, f: Floats, level: float, *, gid: str, **look: Any
 ) -> None:
     if np.ma.count(f) and f.min() < level < f.max():
-        plural = {f"{name}s": [look[name]] for name in ("color", "linewidth", "linestyle")}
+        plural: dict[str, Any] = {
+            f"{name}s": [look[name]] for name in ("color", "linewidth", "linestyle")
+        }
         ax.contour(u, v, f, [level], **plural).set_gid(gid)
 
 

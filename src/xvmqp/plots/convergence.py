@@ -11,9 +11,9 @@ from xvmqp.plots.labels import label
 from xvmqp.plots.style import GREY, INK, colour, given_or_current
 
 CURVES = {
-    "dual_margin": (r"dual margin $\Vert X_+ - X_- \Vert$", colour(0), 2.2),
-    "plain_margin": (r"plain margin $(\nu_+ + \nu_-)\,/\,\Vert w \Vert$", "#AAAAAA", 0.7),
-    "primal_margin": (r"primal margin $(m_+ + m_-)\,/\,\Vert w \Vert$", colour(1), 0.7),
+    "dual_margin": (r"$\Vert X_+ - X_- \Vert$", colour(0), 2.2),
+    "plain_margin": (r"$(\nu_+ + \nu_-)\,/\,\Vert w \Vert$", "#AAAAAA", 0.7),
+    "primal_margin": (r"$(m_+ + m_-)\,/\,\Vert w \Vert$", colour(1), 0.7),
 }
 
 
@@ -28,14 +28,20 @@ def plot_convergence(
 
     Marks the first check at which each of `ratios`, and the hybrid rule, would have stopped it.
     """
-    histories = getattr(last_step(model), "history_", ())
+    fitted = last_step(model)
+    histories = getattr(fitted, "history_", ())
     if not len(histories) or not len(history := histories[classifier]):
         raise ValueError("The model has no history: fit it with solver='xchdm'.")
     ax, step = given_or_current(ax), history["step"]
-    for field, (name, color, width) in CURVES.items():
-        ax.plot(step, history[field], color=color, linewidth=width, label=name, gid=field)
+    # Under the hinge loss the margins come from the objectives, and there is no hybrid rule.
+    hinge = fitted.loss == "hinge" and getattr(fitted, "C", 1) < np.inf
+    for field, (formula, color, width) in CURVES.items():
+        if not (hinge and field == "plain_margin"):
+            name = field.replace("_", " ") + ("" if hinge else f" {formula}")
+            ax.plot(step, history[field], color=color, linewidth=width, label=name, gid=field)
     stops = {f"ratio {ratio:g}": history["ratio"] >= ratio for ratio in ratios}
-    stops["hybrid"] = history["plain_margin"] >= history["dual_margin"]
+    plain = np.zeros(len(step)) if hinge else history["plain_margin"]
+    stops["hybrid"] = plain >= history["dual_margin"]
     for rule, met in stops.items():
         if met.any():
             row = history[met.argmax()]
@@ -45,7 +51,7 @@ def plot_convergence(
             label(ax, rule, (row["step"], gap[1]), towards=(1, 2))
     # The primal margin starts far below zero, which would flatten all that matters.
     last = history["dual_margin"][np.isfinite(history["dual_margin"])][-1:].sum() or 1
-    top = max(2.5 * last, 1.3 * history["plain_margin"].max())
+    top = np.max(1.3 * plain[np.isfinite(plain)], initial=2.5 * last)
     ax.set(xlabel="step", ylabel="margin", ylim=(-top / 5, top))
     ax.set_xscale("symlog", linthresh=1, linscale=0.3)
     ax.set_xlim(step[0], max(step[-1], step[0] + 1) * 1.1)

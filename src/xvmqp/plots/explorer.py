@@ -1,6 +1,9 @@
 """The window of `xvmqp explore`: every change solves the problem again and redraws it."""
 
+import gc
 import warnings
+from contextlib import suppress
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -70,13 +73,14 @@ class Explorer:
 
         for change in (self.eta.on_changed, self.kernel.on_clicked, self.margin.on_clicked):
             change(lambda _: self.update())
-        for change in (self.data.on_clicked, self.reset.on_clicked):
-            change(lambda _: self._load())
+        self.data.on_clicked(lambda _: self._load())
+        self.reset.on_clicked(lambda _: self._load())
         connect: Any = self.canvas.mpl_connect
         connect("draw_event", self._on_draw)
         connect("button_press_event", self._on_press)
         connect("motion_notify_event", self._on_motion)
         connect("button_release_event", self._on_release)
+        _warm_up()
         self._load()
         self._add_legend()
 
@@ -148,11 +152,13 @@ class Explorer:
         self.X, self.y = TOY_SETS[self.data.value_selected]()
         # Fixed for the data set, so that moving one point does not change the kernel.
         self._gamma = 1 / self.X.var(axis=0).sum()
-        box = self.ax.get_position(original=True).size * self.figure.get_size_inches()
+        box = self.figure.get_size_inches() * np.array(self.ax.get_position(original=True).size)
         reach = box * max(*np.ptp(self.X, axis=0) / box, 2 / box[1]) * 0.9
         centre = (self.X.min(axis=0) + self.X.max(axis=0)) / 2
         xlim, ylim = zip(centre - reach, centre + reach, strict=True)
         self.ax.set(xlim=xlim, ylim=ylim)
+        if self.canvas.toolbar:
+            self.canvas.toolbar.update()  # its home button would go back to the old data's view
         self._held = None
         self.update()
 
@@ -194,7 +200,7 @@ class Explorer:
     def _choice(self, title: str, names: list[str], chosen: str, *, top: float) -> RadioButtons:
         height = 0.036 * len(names) + 0.01
         ax = self.figure.add_axes((0.01, top - height, 0.15, height), frame_on=False)
-        self.figure.text(0.025, top, title, weight="bold", va="bottom")
+        self.figure.text(0.025, top, title, color=GREY, va="bottom")
         return RadioButtons(ax, names, names.index(chosen), activecolor=INK, useblit=False)
 
     def _add_legend(self) -> None:
@@ -206,3 +212,13 @@ class Explorer:
         handles, names = sample.get_legend_handles_labels()
         names[:2] = reversed(CLASSES)
         self.figure.legend(handles, names, loc="center", bbox_to_anchor=(0.58, 0.15), ncols=4)
+
+
+@cache
+def _warm_up() -> None:
+    """Load and compile now what a first kernel or a first overlap would stall a lecture for."""
+    X, y = TOY_SETS["moons"]()
+    for kernel in KERNELS:
+        with warnings.catch_warnings(action="ignore"), suppress(NotSeparableError):
+            XVMClassifier(eta=1, C=np.inf, kernel=kernel, max_iter=MAX_STEPS).fit(X, y)
+    gc.freeze()  # or a full collection walks all those libraries in the middle of a drag

@@ -66,7 +66,7 @@ def plane(model: Any, X: Floats) -> tuple[Floats, float] | None:
 
     Asking the scores, not the kernel's name, sees through scalers and `normalize`.
     """
-    if last_step(model).kernel == "precomputed":
+    if getattr(last_step(model), "kernel", None) == "precomputed":
         raise ValueError("A precomputed kernel has no values between the points to draw.")
     if len(model.classes_) != 2:
         return None
@@ -85,7 +85,7 @@ def plane(model: Any, X: Floats) -> tuple[Floats, float] | None:
 def support_rows(model: Any, n: int) -> tuple[Indices, Indices]:
     """The rows of the internal (β > 0) and external (β̂ > 0) support vectors, of n in all."""
     fitted = last_step(model)
-    rows = fitted.support_
+    rows = getattr(fitted, "support_", np.empty(0, np.intp))
     if rows.max(initial=0) >= n:
         raise ValueError(f"X must be the data that the model was fitted to, not these {n} rows.")
     if not hasattr(fitted, "beta_"):  # an SVC
@@ -111,6 +111,8 @@ def hull_points(model: Any, X: Floats, index: Indices, k: int) -> dict[str, Floa
     X is (1+η)N − ηF, except under the hinge loss where a slab's width is fixed or has shrunk to 0.
     """
     fitted = two_class(model)
+    if not hasattr(fitted, "support_"):
+        return {}
     own = index[fitted.support_] == k
     alpha = fitted.dual_coef_[0]
     weights = {"N": alpha, "X": alpha}

@@ -39,14 +39,19 @@ def plot_geometry(
     support_rows(model, len(X))  # refuses other data before anything is drawn
     ax, straight = given_or_current(ax), plane(model, X)
     eta = eta_of(model) if straight else 0
-    if len(classes) > 2 and fitted.kernel == "linear" and not getattr(fitted, "normalize", False):
+    if (
+        len(classes) > 2
+        and np.any(eta_of(model))
+        and fitted.kernel == "linear"
+        and not fitted.normalize
+    ):
         eta = np.ravel(eta_of(model))[-1]  # a pair is (rest, class)
 
     plot_points(X, y, classes=classes, ax=ax)
     plot_hulls(X, y, eta=eta, classes=classes, ax=ax)
     if support:
         plot_support(model, X, ax=ax)
-    if max(size := ax.dataLim.size) <= MOST_UNEQUAL * min(size):
+    if max(size := np.array(ax.dataLim.size)) <= MOST_UNEQUAL * min(size):
         centre, room = ax.dataLim.min + size / 2, max(size) / 6  # thin data leave none for labels
         ax.update_datalim([centre - room, centre + room])
         ax.set_aspect("equal")
@@ -74,10 +79,10 @@ def mark_hull_points(ax: Axes, by_class: list[dict[str, Floats]]) -> list[Name]:
         return []
     ends = np.array([points["X"] for points in by_class])
     ax.plot(*ends.T, color=INK, linewidth=2.2, solid_capstyle="butt", zorder=4, gid="segment")
-    names, tiny = [], 1e-6 * ax.viewLim.size
+    names, tiny = [], 1e-6 * np.array(ax.viewLim.size)
     for k, points in enumerate(by_class):
         if "F" in points:
-            ray = {"color": INK, "linewidth": 0.9, "linestyle": DOTTED}
+            ray: dict[str, Any] = {"color": INK, "linewidth": 0.9, "linestyle": DOTTED}
             ax.plot(
                 *np.transpose([points[name] for name in "FNX"]), gid=f"extrapolation-{k}", **ray
             )
@@ -94,7 +99,10 @@ def mark_hull_points(ax: Axes, by_class: list[dict[str, Floats]]) -> list[Name]:
 
 
 def _mark_svm_points(ax: Axes, svm: Any, X: Floats, index: Indices) -> list[Name]:
-    ends = np.array([hull_points(svm, X, index, k)["N"] for k in range(2)])
+    by_class = [hull_points(svm, X, index, k) for k in range(2)]
+    if not all(by_class):
+        return []
+    ends = np.array([points["N"] for points in by_class])
     look: dict[str, Any] = {"color": GREY, "linewidth": 0.8, "marker": "D", "markersize": 7.5}
     look |= {"markerfacecolor": "none", "markeredgecolor": INK, "markeredgewidth": 0.8}
     ax.plot(*ends.T, zorder=4, gid="svm-segment", **look)

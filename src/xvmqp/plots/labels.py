@@ -55,9 +55,9 @@ class _Placer(Artist):
         page = _Page(ax, float(np.asarray(renderer.points_to_pixels(1.0))))
         for note, towards in self.notes.items():
             anchor = page.from_pixels(ax.transData.transform(note.xy))
-            if np.any(anchor < 0) or np.any(anchor > page.size):
+            if not np.all((anchor >= 0) & (anchor <= page.size)):
                 continue
-            half = note.get_window_extent(renderer).size / page.pixels / 2 + PADDING
+            half = np.array(note.get_window_extent(renderer).size) / page.pixels / 2 + PADDING
             edge = (half / np.maximum(np.abs(DIRECTIONS), 1e-9)).min(axis=1)
             offsets = (GAPS[:, None] + edge)[..., None] * DIRECTIONS
             covered = page.ink_under(anchor + offsets, half)
@@ -80,7 +80,7 @@ class _Page:
     """Where an Axes has ink, in cells one point square."""
 
     def __init__(self, ax: Axes, pixels: float) -> None:
-        self.pixels, self.corner, self.size = pixels, ax.bbox.min, ax.bbox.size / pixels
+        self.pixels, self.corner, self.size = pixels, ax.bbox.min, np.array(ax.bbox.size) / pixels
         self.ink = np.zeros(self.size.astype(int) + 1, dtype=bool)
         for path in _strokes(ax):
             ends = self.from_pixels(path.vertices)
@@ -93,20 +93,25 @@ class _Page:
         return (np.asarray(xy) - self.corner) / self.pixels
 
     def add_segments(self, starts: Floats, ends: Floats) -> None:
+        finite = np.isfinite(starts + ends).all(axis=1)
+        starts, ends = starts[finite], ends[finite]
         if len(starts):
             steps = int(min(np.abs(ends - starts).max(), 2000)) + 2
             self.ink[self._cells(np.linspace(starts, ends, steps))] = True
 
     def add_boxes(self, centres: Floats, half: Floats) -> None:
         grid = np.stack(np.meshgrid(*(np.arange(-h, h + 0.5) for h in half)), axis=-1)
-        self.ink[self._cells(centres[:, None, None] + grid)] = True
+        self.ink[self._cells(np.nan_to_num(centres)[:, None, None] + grid)] = True
 
     def ink_under(self, centres: Floats, half: Floats) -> Floats:
         """The inked cells in each box, from a summed-area table. Off the Axes counts heavily."""
-        total = np.pad(self.ink, (1, 0)).cumsum(0, dtype=np.int32).cumsum(1, dtype=np.int32)
         low, high = centres - half, centres + half
         (x0, y0), (x1, y1) = self._cells(low), self._cells(high)
-        inside = total[x1 + 1, y1 + 1] - total[x0, y1 + 1] - total[x1 + 1, y0] + total[x0, y0]
+        left, bottom = x0.min(), y0.min()
+        nearby = self.ink[left : x1.max() + 1, bottom : y1.max() + 1]
+        total = np.pad(nearby, (1, 0)).cumsum(0, dtype=np.int32).cumsum(1, dtype=np.int32)
+        x0, x1, y0, y1 = x0 - left, x1 + 1 - left, y0 - bottom, y1 + 1 - bottom
+        inside = total[x1, y1] - total[x0, y1] - total[x1, y0] + total[x0, y0]
         return inside + 1000.0 * np.any((low < 0) | (high > self.size), axis=-1)
 
     def _cells(self, xy: Floats) -> tuple[Indices, Indices]:

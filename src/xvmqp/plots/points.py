@@ -34,7 +34,8 @@ def plot_points(
     ax, size = given_or_current(ax), _marker_scale(len(X))
     for k, label in enumerate(labels):
         ax.scatter(
-            *X[index == k].T,
+            X[index == k, 0],
+            X[index == k, 1],
             s=22 * size**1.5,
             color=colour(k),
             marker=marker(k),

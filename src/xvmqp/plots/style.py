@@ -1,5 +1,6 @@
 """How a class looks, and the style and files of the project's own figures."""
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -66,8 +67,8 @@ def marker(k: int) -> str:
 
 
 def literal(text: object) -> str:
-    """Users' text, escaped so that matplotlib does not read it as mathematics."""
-    return str(text).replace("$", r"\$")
+    """Users' text, with nothing that matplotlib would read as mathematics or could not draw."""
+    return re.sub(r"[\x00-\x09\x0b-\x1f]", " ", str(text)).replace("$", r"\$")
 
 
 def given_or_current(ax: Axes | None) -> Axes:

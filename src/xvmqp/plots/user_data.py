@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from matplotlib.collections import PathCollection
 from matplotlib.figure import Figure
 from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
@@ -106,11 +107,11 @@ def draw_scene(scene: Scene, columns: list[str], title: str) -> Figure:
         ax.set_aspect("auto")
     ax.set(xlabel=_short(columns[0]), ylabel=_short(columns[1]))
     ax.set_title(literal(title), loc="left")
-    handles, names = ax.get_legend_handles_labels()
-    legend = ax.legend(handles, names, loc="upper left", bbox_to_anchor=(1.01, 1))
-    for text, handle, name in zip(legend.texts, legend.legend_handles, scene.classes, strict=False):
+    legend = ax.legend(loc="upper left", bbox_to_anchor=(1.01, 1))
+    for text, name in zip(legend.texts, scene.classes, strict=False):
         text.set_text(_short(name))
-        handle.set(sizes=[25], alpha=1)
+    for dots in legend.findobj(PathCollection):  # at full size, however small they are drawn
+        dots.set(sizes=[25], alpha=1)
     return figure
 
 

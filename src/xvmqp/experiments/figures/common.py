@@ -10,13 +10,14 @@ from xvmqp.arrays import Floats, Indices
 from xvmqp.estimator import XVMClassifier
 
 WIDTH = 9.0  # inches, so that lettering is the same size in every figure
+CLASS_NAMES = {"class -1": "class $-$", "class 1": "class $+$"}
 CONVERGED = 1 - 1e-9
 PAPER_KERNEL: dict[str, Any] = {"kernel": "poly", "degree": 4, "gamma": 1, "normalize": True}
 
 
 def fitted(X: Floats, y: Indices, **params: Any) -> XVMClassifier:
     """A converged model: linear and with a hard margin, unless `params` say otherwise."""
-    defaults = {"kernel": "linear", "C": np.inf, "ratio": CONVERGED}
+    defaults: dict[str, Any] = {"kernel": "linear", "C": np.inf, "ratio": CONVERGED}
     return XVMClassifier(**defaults | params).fit(X, y)
 
 
@@ -39,13 +40,13 @@ def as_diagram(ax: Axes, xlim: Any = None, ylim: Any = None, *, frame: bool = Fa
 
 
 def legend_below(figure: Figure, columns: int, order: list[int] | None = None) -> None:
-    """One legend for all the panels."""
-    entries = {}
+    """One legend for all the panels. `order` rearranges its entries."""
+    entries: dict[str, Any] = {}
     for ax in figure.axes:
         handles, labels = ax.get_legend_handles_labels()
         entries |= dict(zip(labels, handles, strict=True))
     labels = [list(entries)[i] for i in order or range(len(entries))]
-    names = [{"class -1": "class $-$", "class 1": "class $+$"}.get(text, text) for text in labels]
+    names = [CLASS_NAMES.get(text, text) for text in labels]
     figure.legend(
         [entries[text] for text in labels], names, loc="outside lower center", ncols=columns
     )

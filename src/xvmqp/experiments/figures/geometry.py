@@ -130,7 +130,7 @@ def slabs() -> Figure:
         ax.plot(m[k], axis, "D", color=INK, markersize=5, zorder=4, gid=f"m-{k}")
         _dimension(ax, nu[k], mu[k], axis - 0.5, rf"$t_{sign} = \mu_{sign} - \nu_{sign}$")
         _dimension(ax, m[k], nu[k], axis - 0.5, rf"$\eta\,t_{sign}$")
-    _dimension(ax, *m, axis - 0.5, r"$2\rho = m_+ + m_-$")
+    _dimension(ax, m[0], m[1], axis - 0.5, r"$2\rho = m_+ + m_-$")
     legend_below(figure, 4)
     return figure
 

@@ -85,9 +85,11 @@ def _disagreement(X: Floats, y: Indices, **params: Any) -> float:
 
 def walk() -> Iterator[tuple[Figure, int]]:
     """X₊ and X₋ walk towards each other, each inside its extrapolated hull."""
-    X, y = (values[::-1] for values in toy.streaks())  # so that the run starts far apart
+    X, y = toy.streaks()
+    X, y = X[::-1], y[::-1]  # a run starts from each class's first point, and these are far apart
     states = list(_states(X, y))
-    figure = Figure((WIDTH, 3.7), dpi=100, layout="none")
+    figure = Figure((WIDTH, 3.7), dpi=100)
+    figure.set_layout_engine("none")
     ax = figure.add_axes((0.01, 0.01, 0.98, 0.88))
 
     def frame(step: int, points: list[dict[str, Floats]], ratio: float) -> Figure:
