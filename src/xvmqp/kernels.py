@@ -10,6 +10,7 @@ from scipy import sparse
 from sklearn.utils.extmath import row_norms, safe_sparse_dot
 
 from xvmqp.arrays import Floats, Indices, Matrix
+from xvmqp.byte_rows import ByteRows
 from xvmqp.jit import jit
 
 KERNELS = ("linear", "poly", "rbf", "precomputed")
@@ -91,7 +92,10 @@ class Kernel:
             return np.array(P.values[:, Q.index], dtype=np.float64, order="C")
         if callable(self.name):
             return _checked(self.name(P.values, Q.values), (len(P), len(Q)))
-        K = np.ascontiguousarray(safe_sparse_dot(P.values, Q.values.T, dense_output=True))
+        if isinstance(P.values, ByteRows):
+            K = P.values.inner_products(Q.values)
+        else:
+            K = np.ascontiguousarray(safe_sparse_dot(P.values, Q.values.T, dense_output=True))
         number = K.dtype.type
         if self.name == "poly":
             _raise_to_degree(K, number(self.gamma), number(self.coef0), int(self.degree))

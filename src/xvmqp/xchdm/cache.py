@@ -1,18 +1,17 @@
 """A large problem's Gram matrix: rows computed in batches, and kept in a bounded cache."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from xvmqp.arrays import Floats, Indices, Matrix
 from xvmqp.kernels import Kernel, Points
 from xvmqp.threads import Threads
 from xvmqp.xchdm.gram import Combination, Gram
 from xvmqp.xchdm.memory import available_memory
+from xvmqp.xchdm.operands import as_columns, cheapest_points, compact_points
 from xvmqp.xchdm.row_sums import add_rows, keep_rows
 
 TILE = 4096  # columns in one thread's task, at the most
@@ -29,21 +28,21 @@ class CachedGram(Gram):
     def __init__(self, kernel: Kernel, X: Matrix, threads: Threads, cache_size: float | str):
         super().__init__(kernel, X)
         self._X, self._threads = X, threads
-        self._origin = kernel.origin(X)
         free = available_memory()
         self._bytes = free // 2 if cache_size == "auto" else int(float(cache_size) * 2**20)
         self._reserve = free // 4 if cache_size == "auto" else 0
-        self._errors = self._single_precision_errors()
-        self.single_precision = bool(self._errors[1] < 1e-4 * self.largest)
+        self._points, self._errors = cheapest_points(kernel, X, self.largest)
+        self.single_precision = self._errors is not None
         self._allocate(np.float32 if self.single_precision else np.float64)
 
     def use_double_precision(self) -> None:
         super().use_double_precision()
         del self._store, self._points, self._tiles
+        self._points, self._errors = compact_points(self.kernel, self._X, np.float64), None
         self._allocate(np.float64)
 
     def noise(self, alpha: Floats) -> float:
-        if not self.single_precision:
+        if self._errors is None:
             return 0.0
         typical, worst = self._errors  # independent errors add in squares; allow four sigmas
         return float(4 * typical * np.linalg.norm(alpha) + worst * np.abs(alpha).max())
@@ -114,11 +113,10 @@ class CachedGram(Gram):
         return slots
 
     def _allocate(self, dtype: Any) -> None:
-        self._points = _without_empty_features(self.kernel, self._X, self._origin, dtype)
         count = self._threads.count * -(-self.n // (TILE * self._threads.count))
-        width = 16 * -(-self.n // (16 * count))
+        width = 32 * -(-self.n // (32 * count))
         self._tiles = self._threads.map(
-            lambda start: _column_major(self.kernel, self._points[start : start + width]),
+            lambda start: as_columns(self.kernel, self._points[start : start + width]),
             range(0, self.n, width),
         )
         row_bytes = len(self._tiles) * width * np.dtype(dtype).itemsize
@@ -128,36 +126,3 @@ class CachedGram(Gram):
         self._slot, self._occupant = np.full(self.n, -1), np.empty(0, np.intp)
         self._visits = np.zeros(self.n, np.intp)
         self.computed = 0
-
-    def _single_precision_errors(self) -> tuple[float, float]:
-        """The typical and the worst error of float32, measured on the extreme rows and others."""
-        if not self.kernel.built_in:
-            return np.inf, np.inf
-        X, extreme = self._X, np.argsort(Kernel("linear").diagonal(self._X))
-        sample = X[np.r_[extreme[:16], extreme[-16:], 0 : self.n : self.n // 224]]
-        with np.errstate(all="ignore"):
-            coarse, fine = (
-                self.kernel.block(points, points)
-                for dtype in (np.float32, np.float64)
-                for points in [self.kernel.points(sample, self._origin, dtype)]
-            )
-            error = np.abs(coarse - fine)
-            return float(np.sqrt(np.mean(error**2))), float(error.max())
-
-
-def _without_empty_features(kernel: Kernel, X: Matrix, origin: Floats | None, dtype: Any) -> Points:
-    """Features that are zero throughout add nothing to x·z: a twelfth of MNIST's pixels."""
-    if kernel.built_in:
-        used = np.unique(X.indices) if sparse.issparse(X) else np.flatnonzero(X.any(axis=0))
-        if 0 < len(used) < X.shape[1]:
-            X = X[:, used] if sparse.issparse(X) else X.take(used, axis=1)
-            origin = None if origin is None else origin[used]
-    return kernel.points(X, origin, dtype)
-
-
-def _column_major(kernel: Kernel, points: Points) -> Points:
-    """Every product reads all of a tile, and BLAS packs it fastest in this order."""
-    if not kernel.built_in:
-        return points
-    X = points.values
-    return replace(points, values=X.tocsc() if sparse.issparse(X) else np.asfortranarray(X))
