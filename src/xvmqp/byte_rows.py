@@ -65,9 +65,7 @@ class ByteRows:
 
 
 @jit
-def _multiply(
-    words: Any, offset: Any, left: Floats, panels: Any, right: Floats, K: Floats
-) -> None:
+def _multiply(words: Any, offset: Any, left: Floats, panels: Any, right: Floats, K: Floats) -> None:
     block = np.empty((ROWS, COLUMNS), np.int32)
     for first in range(0, len(K), 16 * ROWS):  # as many rows as stay in the processor's cache
         for panel in range(len(panels)):

@@ -95,7 +95,7 @@ def _quote(ratio: float) -> str:
 def _faint(problem: Problem, solution: Solution) -> bool:
     """Whether ‖w‖² is a vanishing share of the objective, and the kernel's spread is the cause."""
     proof = solution.certificate
-    if problem.hard or 4 > 1e-6 * proof.dual_objective * proof.margin * proof.margin:
+    if problem.hard or 1e-6 * proof.dual_objective * proof.margin * proof.margin < 4:
         return False
     kernel = problem.kernel
     sample = kernel.points(problem.X, kernel.origin(problem.X))[:: -(-problem.n // 256)]

@@ -174,7 +174,7 @@ class XVMClassifier(FittedXVM):
         with inputs.unchanged_on_error(self):
             given = inputs.read_training_data(self, X, y, sample_weight)
             data = TrainingSet.build(given, params)
-            if self.C == np.inf:
+            if np.inf == self.C:
                 checks.check_no_contradiction(data.X, data.codes, data.rows)
             tasks = split(len(given.classes), self.multiclass)
             earlier = self._model.machines() if self.warm_start and hasattr(self, "_model") else {}

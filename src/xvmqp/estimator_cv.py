@@ -118,7 +118,7 @@ class XVMClassifierCV(FittedXVM):
                 raise NotSeparableError("No candidate has a score in every fold. Set a finite C.")
             C, eta, ratio = candidates[np.nanargmax(mean)]
             params |= {"C": C, "eta": eta, "ratio": ratio}
-            refit = XVMClassifier(**params | {"max_time": budget.seconds_left})
+            refit = XVMClassifier(**params).set_params(max_time=budget.seconds_left)
             try:
                 refit.fit(given.X, given.classes[given.codes], given.sample_weight)
             except KeyboardInterrupt:

@@ -96,7 +96,7 @@ class Kernel:
             K = P.values.inner_products(Q.values)
         else:
             K = np.ascontiguousarray(safe_sparse_dot(P.values, Q.values.T, dense_output=True))
-        number = K.dtype.type
+        number: Any = K.dtype.type
         if self.name == "poly":
             _raise_to_degree(K, number(self.gamma), number(self.coef0), int(self.degree))
         elif self.name == "rbf":

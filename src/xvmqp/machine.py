@@ -24,6 +24,7 @@ class Machine:
     rows: Indices = field(default_factory=lambda: np.empty(0, np.intp))
     vectors: Floats = field(default_factory=lambda: np.empty((5, 0)))
     intercept: float = 0.0
+    dual_intercept: float = 0.0  # what `intercept` is under threshold="dual"
     nu: Floats = field(default_factory=lambda: np.ones(2))
     mu: Floats = field(default_factory=lambda: np.ones(2))
     margin: float = np.inf
@@ -51,6 +52,7 @@ class Machine:
             rows=rows[support],
             vectors=np.array([*vectors, *found.simplices(problem)])[:, support],
             intercept=scale * b,
+            dual_intercept=scale * proof.b2,
             nu=scale * (proof.nu + SIGNS * b),
             mu=scale * (proof.mu + SIGNS * b),
             margin=proof.margin,

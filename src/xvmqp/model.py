@@ -1,5 +1,6 @@
 """A fitted XVM as plain values, and the scores that it gives."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -143,7 +144,7 @@ class Model:
         if len(self.trained) == 2:
             return scores[:, 0]
         if self.settings["multiclass"] == "ovo":
-            decoders = {
+            decoders: dict[str, Callable[[Floats, int], Floats]] = {
                 "vote": max_wins,
                 "dag": decision_dag,
                 "transductive": partial(self._transduce, X, params, winner_only),

@@ -49,7 +49,7 @@ def _faces(
         mu[k] = max(nu[k], s[k][min(np.searchsorted(below[k], total - (inner - M)), last)])
         if M == 0:
             nu[k] -= far
-        elif M > total:
+        elif total < M:
             nu[k] = mu[k] = s[k][-1] + far
     return nu, mu, (1 + eta) * nu - eta * mu
 

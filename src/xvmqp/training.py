@@ -53,7 +53,7 @@ def train(
 ) -> Trained:
     """`params` are the estimator's."""
     trained, groups = Trained(), dict[Task | None, list[int]]()
-    present = set(np.flatnonzero(np.bincount(data.codes)))
+    present = set(np.flatnonzero(np.bincount(data.codes)).tolist())
     for number, job in enumerate(jobs):
         if (score := job.task.constant_score(present)) is not None:
             trained.machines[number] = [Machine(intercept=score)] * len(rules)

@@ -14,13 +14,12 @@ ROWS, COLUMNS, LANES = 8, 32, 16  # a block of sums fills 16 of the 32 registers
 @cache
 def available() -> bool:
     """False too when Numba has been told to compile for another processor, or not at all."""
-    told = config.CPU_NAME, config.CPU_FEATURES, config.DISABLE_JIT, not config.ENABLE_AVX
-    x86 = binding.get_process_triple().startswith("x86_64")
-    return x86 and not any(told) and binding.get_host_cpu_features().get("avx512vnni", False)
+    told = (getattr(config, name) for name in ("CPU_NAME", "CPU_FEATURES", "DISABLE_JIT"))
+    x86 = binding.get_process_triple().startswith("x86_64") and vars(config)["ENABLE_AVX"]
+    return bool(x86 and not any(told) and binding.get_host_cpu_features().get("avx512vnni"))
 
 
-@intrinsic
-def multiply_bytes(typing: Any, left: Any, right: Any, out: Any) -> Any:
+def _multiply_bytes(typing: Any, left: Any, right: Any, out: Any) -> Any:
     """out[r, c] = Σₖ left[r, k] · right[k, c], where an entry is a word of four bytes.
 
     The left bytes are unsigned and the right ones signed. All three arrays are C-ordered.
@@ -59,3 +58,6 @@ def multiply_bytes(typing: Any, left: Any, right: Any, out: Any) -> Any:
                 builder.store(builder.load(total), lanes(C, length.type(r), c), align=4)
 
     return types.none(left, right, out), generate
+
+
+multiply_bytes: Any = intrinsic(_multiply_bytes)

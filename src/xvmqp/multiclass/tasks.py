@@ -5,6 +5,7 @@ from itertools import combinations
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from xvmqp.arrays import Floats, Indices
 
@@ -37,7 +38,7 @@ class Task(NamedTuple):
         )
         return None if positive and negative else float(positive) - float(negative)
 
-    def name(self, classes: Sequence[Any]) -> str:
+    def name(self, classes: Sequence[Any] | NDArray[Any]) -> str:
         other = "the rest" if self.negative is None else classes[self.negative]
         return f"{classes[self.positive]} against {other}"
 

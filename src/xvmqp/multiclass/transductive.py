@@ -79,7 +79,9 @@ class Transduction:
         """Add the chosen [row, task, side] costs, but leave a label once it is past `best`."""
         data, params = self.data, self.params
         for number, (task, machine) in enumerate(self.machines.items()):
-            rows, sides = np.nonzero(chosen[:, number] & (total[:, task] <= best[:, None]))
+            rows, sides = np.nonzero(
+                chosen[:, number] & (total[:, np.array(task)] <= best[:, None])
+            )
             labels = np.array(task)[sides]
             alive = np.isfinite(total[rows, labels])
             rows, sides, labels = rows[alive], sides[alive], labels[alive]

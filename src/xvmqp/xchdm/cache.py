@@ -25,6 +25,9 @@ class CachedGram(Gram):
     a row comes from, so the size of the cache changes the speed and nothing else.
     """
 
+    _occupant: Indices  # the row in each slot that is in use
+    _visits: Indices  # how often each row has been asked for
+
     def __init__(self, kernel: Kernel, X: Matrix, threads: Threads, cache_size: float | str):
         super().__init__(kernel, X)
         self._X, self._threads = X, threads

@@ -11,7 +11,7 @@ from xvmqp.xchdm import newton
 from xvmqp.xchdm.gram import Gram
 from xvmqp.xchdm.hinge_steps import hinge_steps
 from xvmqp.xchdm.history import Reading
-from xvmqp.xchdm.run import Run
+from xvmqp.xchdm.run import Round, Run
 from xvmqp.xchdm.steps import INNER, OUTER, SIDE_SIGN
 
 
@@ -42,7 +42,7 @@ class UnitMarginRun(Run):
     def _excess(self) -> Floats:
         return self.s - self.target
 
-    def _take_steps(self, K: Floats, rows: Indices, mass: Floats, max_steps: int) -> int:
+    def _take_steps(self, K: Floats, rows: Indices, mass: Floats, max_steps: int) -> Round:
         excess = self.s[rows] - self.target.take(rows, axis=1)
         steps, self.violation = hinge_steps(
             K.astype(np.float64, copy=False),  # a float32 version would double a slow compile
@@ -56,7 +56,7 @@ class UnitMarginRun(Run):
             self.shrink,
             max_steps,
         )
-        return steps
+        return Round(rows, mass, steps)
 
     def _minimise_on_face(
         self, H: Floats, slope: Floats, sides: Indices, points: Indices, give_up: Callable[[], bool]

@@ -57,9 +57,9 @@ def hinge_steps(
         for way, side, k in np.ndindex(2, 2, 2):
             if change[way, side, k] > 0:
                 best = SIDE_SIGN[way] * SIDE_SIGN[side] * cost[way, side, k]
-                points[count] = locate(excess[side], best, able[way, side, k])
+                points[count] = locate(excess[side], float(best), able[way, side, k])
                 sides[count], rates[count] = side, SIDE_SIGN[way] * change[way, side, k]
-                slope += change[way, side, k] * cost[way, side, k]
+                slope += float(change[way, side, k] * cost[way, side, k])
                 count += 1
 
         curvature = _curvature(K, ridge, y, sides[:count], points[:count], rates[:count])
@@ -138,7 +138,7 @@ def _curvature(
     for a, b in np.ndindex(len(points), len(points)):
         i, j = points[a], points[b]
         signs = SIDE_SIGN[sides[a]] * SIDE_SIGN[sides[b]] * y[i] * y[j]
-        total += signs * rates[a] * rates[b] * (K[i, j] + (ridge[i] if i == j else 0.0))
+        total += float(signs * rates[a] * rates[b] * (K[i, j] + (ridge[i] if i == j else 0.0)))
     return total if total > 0 else 0.0
 
 

@@ -6,15 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from xvmqp.arrays import Floats, Indices
+from xvmqp.arrays import Floats, Indices, Mask
 from xvmqp.problem import Multipliers
 from xvmqp.xchdm import newton, working_set
 from xvmqp.xchdm.gram import Combination, Gram
 from xvmqp.xchdm.steps import INNER, OUTER, SIDE_SIGN
 
 # A round ends when it has cut the violation in its working set by this factor. Short rounds
-# stay near the greedy path, which matters to an early stop; later, long ones are quicker.
-EARLY_SHRINK, LATE_SHRINK, LATE_RATIO = 0.5, 0.2, 0.8
+# stay near the greedy path, which matters to an early stop. Long ones are quicker, and take
+# over at a high ratio, or once this share of the points are internal support vectors.
+EARLY_SHRINK, LATE_SHRINK, LATE_RATIO, LATE_SUPPORT = 0.5, 0.2, 0.8, 0.2
 MAX_ROUND = 20_000  # steps; between rounds Python sees Ctrl-C and the clock
 
 
@@ -24,6 +25,7 @@ class Round(NamedTuple):
     rows: Indices
     mass: Floats
     steps: int
+    s: Floats | None = None  # where the steps saw every point, and kept all the scores true
 
 
 class Run(ABC):
@@ -31,10 +33,10 @@ class Run(ABC):
 
     def __init__(self, gram: Gram, y: Floats, ridge: Floats, cap: Floats, mass: Floats) -> None:
         self.gram, self.y, self.ridge, self.cap, self.mass = gram, y, ridge, cap, mass
-        self.projections = np.zeros(len(y))
+        self.projections: Floats = np.zeros(len(y))
         self.steps, self.shrink = 0, EARLY_SHRINK
         self.in_use = np.ones((2, 2), np.bool_)  # [side, class]; η = 0 needs no outer side
-        self._moved = np.empty(0, np.intp)
+        self._moved: Indices = np.empty(0, np.intp)
         self._last_newton = 0
 
     @property
@@ -50,7 +52,8 @@ class Run(ABC):
         self.s = self.y * projections + self.ridge * (self.mass[INNER] - self.mass[OUTER])
 
     def pace(self, ratio: float) -> None:
-        self.shrink = LATE_SHRINK if ratio > LATE_RATIO else EARLY_SHRINK
+        late = ratio > LATE_RATIO or np.count_nonzero(self.mass[INNER]) > LATE_SUPPORT * len(self.y)
+        self.shrink = LATE_SHRINK if late else EARLY_SHRINK
 
     @property
     def newton_due(self) -> bool:
@@ -58,7 +61,7 @@ class Run(ABC):
         waited = self.steps - self._last_newton
         if waited < 100:
             return False
-        free = np.count_nonzero(self._free)
+        free = int(np.count_nonzero(self._free))
         return 1 < free <= newton.MAX_FREE and waited >= self._newton_wait(free)
 
     def propose(self, max_steps: int, give_up: Callable[[], bool]) -> Round:
@@ -66,18 +69,19 @@ class Run(ABC):
             self._last_newton = self.steps
             return self._newton_round(give_up)
         if self.gram.whole:
-            rows = np.arange(len(self.y))
-            max_steps = min(max_steps, max(100, self._newton_wait(np.count_nonzero(self._free))))
+            rows: Indices = np.arange(len(self.y))
+            max_steps = min(max_steps, self._steps_until_newton())
         else:
             rows = working_set.choose(self._excess(), self.mass, self.cap, self.y, self.in_use)
             # Without the last round's points, each round undoes much of the one before.
             rows = np.union1d(rows, self._moved[: 2 * working_set.SIZE])
         mass = self.mass.take(rows, axis=1)
-        steps = self._take_steps(self.gram.block(rows), rows, mass, min(max_steps, MAX_ROUND))
-        return Round(rows, mass, steps)
+        return self._take_steps(self.gram.block(rows), rows, mass, min(max_steps, MAX_ROUND))
 
     def change(self, proposal: Round) -> Combination:
-        """What a round adds to α."""
+        """What a round adds to α, as far as the scores have yet to follow."""
+        if proposal.s is not None:
+            return proposal.rows[:0], proposal.s[:0]
         moved = proposal.mass - self.mass[:, proposal.rows]
         return nonzero(proposal.rows, self.y[proposal.rows] * (moved[INNER] - moved[OUTER]))
 
@@ -85,12 +89,18 @@ class Run(ABC):
         if not self.gram.whole:
             self._moved = self.change(proposal)[0]
         self.mass[:, proposal.rows] = proposal.mass
-        self.set_projections(self.projections + product)
         self.steps += proposal.steps
+        if proposal.s is None:
+            self.set_projections(self.projections + product)
+        else:
+            self.s, self.projections = proposal.s, self.y * proposal.s - self.ridge * self.alpha
 
     @property
-    def _free(self) -> Floats:
+    def _free(self) -> Mask:
         return (self.mass > 0) & (self.mass < self.cap)
+
+    def _steps_until_newton(self) -> int:
+        return min(MAX_ROUND, max(100, self._newton_wait(int(np.count_nonzero(self._free)))))
 
     def _newton_wait(self, free: int) -> int:
         factorisation = free**3 // (200 * min(len(self.y), 4096))  # its cost, in steps
@@ -114,7 +124,7 @@ class Run(ABC):
         """For each side, s less its target: the slope in a, and minus the slope in a*."""
 
     @abstractmethod
-    def _take_steps(self, K: Floats, rows: Indices, mass: Floats, max_steps: int) -> int:
+    def _take_steps(self, K: Floats, rows: Indices, mass: Floats, max_steps: int) -> Round:
         """Step on the given rows, changing `mass`, their multipliers, in place."""
 
     @abstractmethod

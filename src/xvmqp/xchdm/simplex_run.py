@@ -9,7 +9,7 @@ from xvmqp.problem import Multipliers, Problem
 from xvmqp.xchdm import newton
 from xvmqp.xchdm.gram import Gram
 from xvmqp.xchdm.history import Reading
-from xvmqp.xchdm.run import Run
+from xvmqp.xchdm.run import Round, Run
 from xvmqp.xchdm.scans import lowest
 from xvmqp.xchdm.steps import INNER, OUTER, pair_steps
 from xvmqp.xchdm.stopping import StoppingRule
@@ -20,6 +20,11 @@ HYBRID_OUTER_PRIORITY = 0.15
 
 
 class SimplexRun(Run):
+    """A round that a stopping rule cuts short is taken up again, with the very same scores.
+
+    So the path does not depend on where it pauses, and one run gives each ratio's own model.
+    """
+
     def __init__(self, gram: Gram, problem: Problem, start: Multipliers | None) -> None:
         if start is None:  # from one point of each class
             first = np.zeros(problem.n)
@@ -31,7 +36,7 @@ class SimplexRun(Run):
         self.in_use[OUTER] = self.eta > 0
         self.goal = StoppingRule()
         self.trace = np.empty((0, 3))
-        self._members = self.y < 0, self.y > 0
+        self._members, self._round_end = (self.y < 0, self.y > 0), 0
 
     def read(self) -> Reading:
         """The running margins. They steer the run; what is reported comes from the certificate."""
@@ -41,21 +46,30 @@ class SimplexRun(Run):
         m = nu.sum() + self.eta @ (nu + minus_mu)
         return Reading.of_hulls(self._norm2(), m, nu.sum())
 
+    @property
+    def newton_due(self) -> bool:
+        return self.steps >= self._round_end and super().newton_due
+
+    def _steps_until_newton(self) -> int:
+        if self.steps >= self._round_end:
+            self._round_end = self.steps + super()._steps_until_newton()
+        return self._round_end - self.steps
+
     def _norm2(self) -> float:
         return float((self.mass[INNER] - self.mass[OUTER]) @ self.s)
 
     def _excess(self) -> Floats:
         return np.array([self.s, self.s])
 
-    def _take_steps(self, K: Floats, rows: Indices, mass: Floats, max_steps: int) -> int:
+    def _take_steps(self, K: Floats, rows: Indices, mass: Floats, max_steps: int) -> Round:
         # Only steps that see every point can tell when the stopping rule is met.
-        whole, trace = self.gram.whole, np.empty((max_steps, 3))
+        whole, trace, s = self.gram.whole, np.empty((max_steps, 3)), self.s[rows]
         hybrid = self.goal.stop == "hybrid"
         steps = pair_steps(
             K,
             self.ridge[rows],
             self.y[rows],
-            self.s[rows],
+            s,
             mass,
             self.eta,
             np.array([1 + self.eta, self.eta * (HYBRID_OUTER_PRIORITY if hybrid else 1)]),
@@ -66,7 +80,7 @@ class SimplexRun(Run):
             trace,
         )
         self.trace = trace[: steps if whole else 0]
-        return steps
+        return Round(rows, mass, steps, s if whole else None)
 
     def _minimise_on_face(
         self, H: Floats, slope: Floats, sides: Indices, points: Indices, give_up: Callable[[], bool]

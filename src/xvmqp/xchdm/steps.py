@@ -50,7 +50,7 @@ def pair_steps(
         for simplex in np.ndindex(2, 2):
             urgency = priority[simplex] * abs(donor[simplex] - receiver[simplex])
             if worst < urgency < np.inf:  # at η = 0 the outer simplices have no donor
-                worst, (side, k) = urgency, simplex
+                worst, (side, k) = float(urgency), simplex
 
         m, plain = 0.0, 0.0
         for c in (0, 1):

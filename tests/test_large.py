@@ -1,0 +1,146 @@
+"""The path that full MNIST takes: working sets, cached float32 rows and threads."""
+
+import multiprocessing
+import os
+import shutil
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pytest
+from sklearn.datasets import load_digits, make_classification
+from sklearn.model_selection import GridSearchCV
+from threadpoolctl import threadpool_info
+
+import xvmqp
+from xvmqp import Kernel, Multipliers, Problem, XVMClassifier, certify, vnni
+from xvmqp.threads import Threads
+from xvmqp.xchdm import cache, driver
+from xvmqp.xchdm.gram import SMALL
+
+X, y = make_classification(SMALL + 150, 12, n_informative=8, n_classes=3, random_state=0)
+DIGITS, DIGIT = load_digits(return_X_y=True)
+
+
+def scores(**params):
+    return XVMClassifier(ratio=0.9, **params).fit(X, y).decision_function(X[:50])
+
+
+@pytest.fixture(scope="module")
+def expected():
+    return scores()
+
+
+@pytest.mark.parametrize("loss", ["squared_hinge", "hinge"])
+@pytest.mark.parametrize("kernel", ["linear", "poly", "rbf"])
+def test_working_sets_find_the_optimum_of_the_whole_matrix(monkeypatch, kernel, loss):
+    model = XVMClassifier(kernel=kernel, loss=loss, C=0.5, normalize=True, ratio=1 - 1e-9)
+    images, odd = DIGITS[:700], DIGIT[:700] % 2
+    whole = model.fit(images, odd).decision_function(DIGITS)
+    monkeypatch.setattr(driver, "SMALL", 0)
+    assert model.fit(images, odd).decision_function(DIGITS) == pytest.approx(whole, abs=1e-4)
+
+
+@pytest.mark.parametrize("as_bytes", [True, False])
+@pytest.mark.parametrize("kernel", [Kernel("poly", 4, 1e-3), Kernel("rbf", gamma=1e-3)], ids=str)
+def test_the_ratio_from_float32_rows_is_the_float64_certificates(monkeypatch, kernel, as_bytes):
+    monkeypatch.setattr(driver, "SMALL", 0)
+    if not as_bytes:
+        monkeypatch.setattr(vnni, "available", lambda: False)
+    labels = np.where(DIGIT == 8, 1, -1)
+    model = XVMClassifier(eta=1, C=np.inf, kernel=kernel.name, degree=4, gamma=1e-3, ratio=0.5)
+    assert model.fit(DIGITS, labels)._model.single_precision
+    problem, beta = Problem(DIGITS, labels, eta=1, kernel=kernel), np.zeros((2, len(labels)))
+    beta[:, model.support_] = model.beta_[0], model.beta_hat_[0]
+    proof = certify(problem, Multipliers.from_simplices(problem, *beta))
+    assert model.duality_ratio_[0] == pytest.approx(proof.ratio, abs=1e-4)
+
+
+@pytest.mark.parametrize("megabytes", [0, 1, 8])
+def test_a_small_cache_gives_the_same_model(expected, megabytes):
+    assert np.array_equal(scores(cache_size=megabytes), expected)
+
+
+@pytest.mark.parametrize("megabytes", [0, 0.5, 100])
+def test_the_cache_gives_true_products_and_keeps_its_bound(megabytes):
+    kernel, rng = Kernel("rbf", gamma=0.05), np.random.default_rng(0)
+    gram, K, seen = cache.CachedGram(kernel, X, Threads(), megabytes), kernel(X, X), set()
+    for count in (30, 1500, 200, 200):
+        asked = [(np.sort(rng.choice(len(X), count, False)), rng.normal(size=count)) for _ in "ab"]
+        seen.update(*(rows for rows, _ in asked))
+        true = np.array([values @ K[rows] for rows, values in asked])
+        assert gram.products(asked) == pytest.approx(true, abs=1e-4)
+    assert gram._store.nbytes <= megabytes * 2**20
+    assert (gram.computed == len(seen)) == (megabytes == 100)
+
+
+def test_an_automatic_cache_takes_half_of_what_is_available(monkeypatch):
+    monkeypatch.setattr(cache, "available_memory", lambda: 2**21)
+    assert 0.9 < cache.CachedGram(Kernel("rbf"), X, Threads(), "auto")._store.nbytes / 2**20 <= 1
+
+
+@pytest.mark.parametrize("rows", [200, len(y)])
+def test_a_rows_scores_do_not_depend_on_its_batch(rows):
+    model = XVMClassifier(ratio=0.5).fit(X[:rows], y[:rows])
+    together = model.decision_function(X)
+    for part in (slice(5, 6), slice(1000, 1037), slice(None, None, -1)):
+        assert model.decision_function(X[part]) == pytest.approx(together[part], abs=1e-12)
+
+
+def test_two_threads_at_once_on_read_only_arrays(expected, monkeypatch):
+    frozen = X.copy()
+    frozen.flags.writeable = False
+    monkeypatch.setitem(globals(), "X", frozen)
+    before = threadpool_info()
+    with ThreadPoolExecutor(2) as pool:
+        results = list(pool.map(lambda _: scores(), range(2)))
+    assert all(np.array_equal(result, expected) for result in results)
+    assert threadpool_info() == before
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="the system has no fork")
+def test_after_a_fork(expected):
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert np.array_equal(pool.apply_async(scores).get(timeout=300), expected)
+
+
+def test_inside_a_parallel_grid_search():
+    searches = [GridSearchCV(XVMClassifier(), {"eta": [0, 1]}, cv=2, n_jobs=n) for n in (1, 2)]
+    serial, parallel = (s.fit(X[:1200], y[:1200]).cv_results_["mean_test_score"] for s in searches)
+    assert np.array_equal(serial, parallel)
+
+
+def test_from_an_install_with_nowhere_to_write(tmp_path):
+    """Files stand where the cache folders would, which stops root too."""
+    package = tmp_path / "xvmqp"
+    shutil.copytree(Path(xvmqp.__file__).parent, package, ignore=lambda *_: ["__pycache__"])
+    for folder in (package, package / "xchdm", tmp_path):
+        (folder / "__pycache__").touch()
+    nowhere = dict.fromkeys(("HOME", "XDG_CACHE_HOME"), str(tmp_path / "__pycache__"))
+    code = (
+        "import xvmqp; model = xvmqp.XVMClassifier().fit([[0], [1]], [3, 4]);"
+        "print(xvmqp.__file__, *model.predict([[0.9]]))"
+    )
+    environment = os.environ | nowhere | {"NUMBA_CACHE_DIR": "", "PYTHONPATH": str(tmp_path)}
+    output = subprocess.check_output([sys.executable, "-c", code], env=environment, text=True)
+    assert output.strip() == f"{package / '__init__.py'} 4" and not list(package.rglob("*.nbi"))
+
+
+def test_an_interrupted_fit_keeps_its_progress(monkeypatch):
+    take_round, rounds = driver.take_round, iter(range(6))
+
+    def impatient(*arguments):
+        if next(rounds, None) is None:
+            raise KeyboardInterrupt
+        take_round(*arguments)
+
+    model = XVMClassifier(ratio=0.9, warm_start=True)
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(driver, "take_round", impatient)
+        model.fit(X, y)
+    assert model.n_iter_.all() and np.isnan(model.duality_ratio_).all()
+    reached = model.history_[0]["dual_margin"][-1]
+    assert model.fit(X, y).history_[0]["dual_margin"][0] == pytest.approx(reached, rel=1e-4)
+    assert model.duality_ratio_.min() >= 0.9
