@@ -8,7 +8,6 @@ import sys
 import warnings
 from collections.abc import Sequence
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated
 
 import typer
@@ -47,8 +46,7 @@ def _app() -> typer.Typer:
     )
     app.callback()(_xvmqp)
     for name in COMMANDS:
-        if find_spec(f"xvmqp.cli.{name}"):
-            app.command()(getattr(import_module(f"xvmqp.cli.{name}"), name))
+        app.command()(getattr(import_module(f"xvmqp.cli.{name}"), name))
     return app
 
 

@@ -8,7 +8,12 @@ An option has the name of the argument of `XVMClassifier` or `read_data` that it
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from typer import Argument, BadParameter, Option
+from typer import Argument, BadParameter, Context, Option
+
+
+def was_given(context: Context, name: str) -> bool:
+    source = context.get_parameter_source(name)
+    return source is not None and source.name == "COMMANDLINE"
 
 
 def parse_eta(text: Any) -> float | tuple[float, ...]:
@@ -126,4 +131,12 @@ IndexBase = Annotated[
 ]
 Standardize = Annotated[
     bool, Option("--standardize", help="Give every feature mean 0 and variance 1.")
+]
+MnistFolder = Annotated[
+    Path | None,
+    Option(
+        "--data",
+        metavar="DIR",
+        help="MNIST's four IDX files. Without this or XVMQP_MNIST_DIR they are downloaded.",
+    ),
 ]

@@ -91,7 +91,7 @@ def train(
     known = XVMClassifier().get_params()
     params = {name: value for name, value in context.params.items() if name in known}
     params |= {"verbose": not quiet, "class_weight": None}
-    given = {name for name in params if _was_given(context, name)}
+    given = {name for name in params if options.was_given(context, name)}
 
     earlier = Stored.load(output) if output and resume else None
     dataset = read_data(
@@ -131,11 +131,6 @@ def train(
     print_json(result) if as_json else _print(result)
     if result.get("interrupted"):
         raise KeyboardInterrupt
-
-
-def _was_given(context: typer.Context, name: str) -> bool:
-    source = context.get_parameter_source(name)
-    return source is not None and source.name == "COMMANDLINE"
 
 
 def _print(result: dict[str, Any]) -> None:
