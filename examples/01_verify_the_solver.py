@@ -8,7 +8,7 @@
 import numpy as np
 
 from xvmqp import Kernel, Multipliers, Problem, XVMClassifier, certify, oracle
-from xvmqp.data.toy import TOY_SETS
+from xvmqp.data import TOY_SETS
 
 X, y = TOY_SETS["moons"]()
 problem = Problem(X, y, eta=0.1, kernel=Kernel("rbf", gamma=2))

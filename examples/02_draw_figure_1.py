@@ -9,7 +9,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 
 from xvmqp import XVMClassifier
-from xvmqp.data.toy import TOY_SETS
+from xvmqp.data import TOY_SETS
 from xvmqp.plots import plot_geometry
 
 X, y = TOY_SETS["streaks"]()

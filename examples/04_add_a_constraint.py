@@ -7,7 +7,7 @@
 import numpy as np
 
 from xvmqp import Problem, oracle
-from xvmqp.data.toy import TOY_SETS
+from xvmqp.data import TOY_SETS
 
 X, y = TOY_SETS["streaks"]()
 problem = Problem(X, y, eta=0.25)

@@ -9,7 +9,7 @@
 import numpy as np
 
 from xvmqp import XVMClassifier
-from xvmqp.data.mnist import load_mnist
+from xvmqp.data import load_mnist
 
 ROWS = 2000  # the paper trains on all 60,000, as `xvmqp mnist` does
 

@@ -117,7 +117,9 @@ def test_a_file_is_verified_on_the_problems_that_training_solves(flags, params, 
 
 
 @pytest.mark.parametrize(("length", "advised"), [(1, False), (1000, True)])
-def test_a_disagreement_on_badly_scaled_data_says_so(length, advised, tmp_path, monkeypatch, capsys):
+def test_a_disagreement_on_badly_scaled_data_says_so(
+    length, advised, tmp_path, monkeypatch, capsys
+):
     right, (X, y) = verify.by_xchdm, blobs()
     monkeypatch.setattr(verify, "by_xchdm", lambda problem: right(problem)._replace(margin=9.0))
     path = write_csv(tmp_path / "data.csv", np.column_stack([X, length * np.cos(range(30))]), y)

@@ -10,6 +10,7 @@ from xvmqp.plots.geometry import plot_geometry
 from xvmqp.plots.hulls import convex_hull, extrapolated_hull
 from xvmqp.plots.points import plot_hulls, plot_points, plot_support
 from xvmqp.plots.projections import plot_projections
+from xvmqp.plots.validation import plot_validation
 
 __all__ = [
     "convex_hull",
@@ -22,4 +23,5 @@ __all__ = [
     "plot_projections",
     "plot_slabs",
     "plot_support",
+    "plot_validation",
 ]

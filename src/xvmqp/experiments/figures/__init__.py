@@ -5,7 +5,7 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from xvmqp.experiments.figures import classifiers, geometry, solver
+from xvmqp.experiments.figures import classifiers, geometry, results, solver
 from xvmqp.plots.style import house_style, save, save_animation
 
 FIGURES: dict[str, Callable[[], Figure]] = {
@@ -16,6 +16,10 @@ FIGURES: dict[str, Callable[[], Figure]] = {
     "fisher": classifiers.fisher,
     "convergence": solver.convergence,
     "agreement": solver.agreement,
+    "validation": classifiers.validation,
+    "reproduction": results.reproduction,
+    "study": results.study,
+    "scaling": results.scaling,
 }
 # Each yields a figure for every frame, with the milliseconds to show it.
 ANIMATIONS: dict[str, Callable[[], Iterable[tuple[Figure, int]]]] = {"walk": solver.walk}

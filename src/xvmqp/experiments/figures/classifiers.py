@@ -4,9 +4,12 @@ from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
+from sklearn.datasets import load_digits
+from sklearn.model_selection import StratifiedKFold
 
 from xvmqp.arrays import Floats, Indices
 from xvmqp.data import toy
+from xvmqp.estimator_cv import XVMClassifierCV
 from xvmqp.experiments.figures.common import (
     WIDTH,
     as_diagram,
@@ -15,7 +18,7 @@ from xvmqp.experiments.figures.common import (
     legend_below,
     slant,
 )
-from xvmqp.plots import plot_boundary, plot_points, plot_slabs, plot_support
+from xvmqp.plots import plot_boundary, plot_points, plot_slabs, plot_support, plot_validation
 from xvmqp.plots.style import INK, colour
 
 FISHER_C = 1.0
@@ -103,3 +106,13 @@ def _fisher_discriminant(X: Floats, y: Indices, C: float) -> tuple[Floats, float
     within = X - means[(y > 0).astype(int)]
     w = np.linalg.solve(within.T @ within + np.eye(2) / (2 * C), means[1] - means[0])
     return w, float(-w @ means.mean(axis=0))
+
+
+def validation() -> Figure:
+    """A search reads every ratio off one run for each η."""
+    figure = Figure((WIDTH, 3.8))
+    folds = StratifiedKFold(5, shuffle=True, random_state=0)
+    search = XVMClassifierCV(Cs=[1], cv=folds).fit(*load_digits(return_X_y=True))
+    plot_validation(search, ax=figure.subplots())
+    legend_below(figure, 6)
+    return figure
