@@ -15,12 +15,13 @@ from statistics import median
 K4 = {"kernel": "poly", "degree": 4, "gamma": 1}
 GAUSSIAN = {"kernel": "rbf", "gamma": 2}
 SVM, XVM = {"eta": 0, "ratio": 0.99, "C": math.inf}, {"eta": 1, "ratio": 0.5, "C": math.inf}
+PEER = {"C": 1000, "cache_size": 2000}  # on MNIST its default cache doubles its time
 SMALL_CACHE, FLOAT32 = {"cache_size": 1600}, {"byte_products": False}
 
 
 def on_mnist(kernel, ours, rows=60_000):
     """The peer comes first. Each entry is a library, a data set, its rows and the settings."""
-    peer = {"intelex": ("intelex", "mnist", rows, kernel | {"C": 1000})}
+    peer = {"intelex": ("intelex", "mnist", rows, kernel | PEER)}
     return peer | {name: ("xvmqp", "mnist", rows, kernel | extra) for name, extra in ours.items()}
 
 
@@ -33,6 +34,7 @@ GROUPS = {
         "intelex": ("intelex", "dense", 50_000, {}),
         "defaults": ("xvmqp", "dense", 50_000, {}),
         "ratio 0.75": ("xvmqp", "dense", 50_000, {"ratio": 0.75}),
+        "η = 0, hinge": ("xvmqp", "dense", 50_000, {"eta": 0, "loss": "hinge"}),
     },
     "6000": on_mnist(K4, BOTH, 6_000),
     "20000": on_mnist(K4, BOTH, 20_000),

@@ -45,9 +45,10 @@ class ByteRows:
     def inner_products(self, other: "ByteRows") -> Floats:
         """self @ other.T, rounded to float32."""
         K = np.empty((len(self.scale), len(other.scale)), np.float32)
-        _multiply(self._words(), self._offset, self.scale, other._panels, other.scale, K)
+        _multiply(self._words, self._offset, self.scale, other._panels, other.scale, K)
         return K
 
+    @cached_property
     def _words(self) -> NDArray[np.uint32]:
         """Four features to a word, and enough rows for whole blocks."""
         return np.pad(self.digits.view(np.uint32), ((0, -len(self.scale) % COLUMNS), (0, 0)))
@@ -55,7 +56,7 @@ class ByteRows:
     @cached_property
     def _panels(self) -> NDArray[np.uint32]:
         """[block, word, row], less 128, since the instruction takes this side as signed."""
-        words = self._words() ^ np.uint32(0x80808080)
+        words = self._words ^ np.uint32(0x80808080)
         return np.ascontiguousarray(words.reshape(-1, COLUMNS, words.shape[1]).swapaxes(1, 2))
 
     @cached_property

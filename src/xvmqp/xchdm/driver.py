@@ -116,6 +116,7 @@ class _Track:
         self.history = History()
         self._watch = StallWatch(problem.n, bounded=budget.max_iter is None)
         self._read_at, self._idle = -1, 0
+        self._weight = self.run.mass.sum()  # constant over the simplices; unused by the hinge loss
 
     @property
     def finished(self) -> bool:
@@ -161,7 +162,7 @@ class _Track:
         gap = max(1 - reading.ratio, 1 - max(rule.ratio for rule in self.rules))
         objective = 2 / reading.dual_margin**2 if self.problem.hinge else reading.dual_margin**2
         # Each multiplier weighs one score's error, and under the hinge loss they partly cancel.
-        weight = np.linalg.norm(run.mass) if self.problem.hinge else run.mass.sum()
+        weight = np.linalg.norm(run.mass) if self.problem.hinge else self._weight
         blurred = run.gram.noise(run.alpha) * weight > 0.25 * gap * objective
         return bool(blurred or self._collapsed(reading) or (self.pending and run.newton_due))
 
@@ -180,8 +181,10 @@ class _Track:
         """Whether ‖u‖² is lost in the rounding of the sum that gives it."""
         if self.problem.hinge:
             return False
-        rounding = np.finfo(float).eps * self.run.gram.largest * np.abs(self.run.alpha).sum()
-        return bool(reading.dual_margin**2 <= rounding * self.run.mass.sum())
+        rounding = np.finfo(float).eps * self.run.gram.largest * self._weight
+        if reading.dual_margin**2 > rounding * self._weight:  # as Σ|α| is at most the weight
+            return False
+        return bool(reading.dual_margin**2 <= rounding * np.abs(self.run.alpha).sum())
 
     def _obstacle(self) -> Status | None:
         steps, margin = self.run.steps, self.reading.dual_margin

@@ -29,27 +29,27 @@ class Round(NamedTuple):
 
 
 class Run(ABC):
-    """`mass` is (a, a*), and `projections` is Kα. A point with y = 0 takes no part."""
+    """`mass` is (a, a*), `alpha` is y(a − a*), and `projections` is Kα.
+
+    A point with y = 0 takes no part.
+    """
 
     def __init__(self, gram: Gram, y: Floats, ridge: Floats, cap: Floats, mass: Floats) -> None:
         self.gram, self.y, self.ridge, self.cap, self.mass = gram, y, ridge, cap, mass
+        self.alpha: Floats = y * (mass[INNER] - mass[OUTER])
         self.projections: Floats = np.zeros(len(y))
         self.steps, self.shrink = 0, EARLY_SHRINK
         self.in_use = np.ones((2, 2), np.bool_)  # [side, class]; η = 0 needs no outer side
         self._moved: Indices = np.empty(0, np.intp)
-        self._last_newton = 0
+        self._last_newton, self._n_free = 0, self._count_free(slice(None))
 
     @property
     def multipliers(self) -> Multipliers:
         return Multipliers(*self.mass.copy())
 
-    @property
-    def alpha(self) -> Floats:
-        return self.y * (self.mass[INNER] - self.mass[OUTER])
-
     def set_projections(self, projections: Floats) -> None:
         self.projections = projections
-        self.s = self.y * projections + self.ridge * (self.mass[INNER] - self.mass[OUTER])
+        self.s: Floats = self.y * (projections + self.ridge * self.alpha)
 
     def pace(self, ratio: float) -> None:
         late = ratio > LATE_RATIO or np.count_nonzero(self.mass[INNER]) > LATE_SUPPORT * len(self.y)
@@ -61,8 +61,7 @@ class Run(ABC):
         waited = self.steps - self._last_newton
         if waited < 100:
             return False
-        free = int(np.count_nonzero(self._free))
-        return 1 < free <= newton.MAX_FREE and waited >= self._newton_wait(free)
+        return 1 < self._n_free <= newton.MAX_FREE and waited >= self._newton_wait()
 
     def propose(self, max_steps: int, give_up: Callable[[], bool]) -> Round:
         if self.newton_due:
@@ -88,26 +87,33 @@ class Run(ABC):
     def accept(self, proposal: Round, product: Floats) -> None:
         if not self.gram.whole:
             self._moved = self.change(proposal)[0]
-        self.mass[:, proposal.rows] = proposal.mass
+        rows, mass = proposal.rows, proposal.mass
+        self._n_free -= self._count_free(rows)
+        self.mass[:, rows], self.alpha[rows] = mass, self.y[rows] * (mass[INNER] - mass[OUTER])
+        self._n_free += self._count_free(rows)
         self.steps += proposal.steps
         if proposal.s is None:
             self.set_projections(self.projections + product)
         else:
             self.s, self.projections = proposal.s, self.y * proposal.s - self.ridge * self.alpha
 
-    @property
-    def _free(self) -> Mask:
-        return (self.mass > 0) & (self.mass < self.cap)
+    def _free(self, rows: Indices | slice) -> Mask:
+        mass = self.mass[:, rows]
+        return (mass > 0) & (mass < self.cap[rows])
+
+    def _count_free(self, rows: Indices | slice) -> int:
+        return int(np.count_nonzero(self._free(rows)))
 
     def _steps_until_newton(self) -> int:
-        return min(MAX_ROUND, max(100, self._newton_wait(int(np.count_nonzero(self._free)))))
+        return min(MAX_ROUND, max(100, self._newton_wait()))
 
-    def _newton_wait(self, free: int) -> int:
+    def _newton_wait(self) -> int:
+        free = self._n_free
         factorisation = free**3 // (200 * min(len(self.y), 4096))  # its cost, in steps
         return int(factorisation + (2 * free if self._last_newton else 1000 + 20 * free))
 
     def _newton_round(self, give_up: Callable[[], bool]) -> Round:
-        sides, points = np.nonzero(self._free)
+        sides, points = np.nonzero(self._free(slice(None)))
         rows, at = np.unique(points, return_inverse=True)
         side_sign = np.array(SIDE_SIGN)[sides]
         sign = side_sign * self.y[points]
