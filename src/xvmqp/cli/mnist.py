@@ -48,6 +48,7 @@ def mnist(
     """Train and test on MNIST; by default, the paper's best run."""
     import numpy as np
 
+    from xvmqp.arrays import Matrix
     from xvmqp.data.mnist import load_mnist
     from xvmqp.estimator import XVMClassifier
     from xvmqp.experiments.paper import paper_cell
@@ -59,6 +60,8 @@ def mnist(
     if tuned:
         params |= {k: v for k, v in TUNED_XVM.items() if not options.was_given(context, k)}
     check_parameters(params)
+    X: Matrix
+    X_test: Matrix
     X, y, X_test, y_test = load_mnist(data)
     order = (
         np.arange(len(y)) if shuffle is None else np.random.default_rng(shuffle).permutation(len(y))
