@@ -31,10 +31,9 @@ def dense(rows):
 
 def estimator(library, params, classes):
     if library == "xvmqp":
-        from xvmqp import XVMClassifier, vnni
+        from xvmqp import XVMClassifier, integer_products
 
-        if not params.pop("byte_products", True):
-            vnni.available = lambda: False
+        integer_products.AVAILABLE &= params.pop("byte_products", True)
         return XVMClassifier(**params)
     if library == "intelex":
         from sklearnex.svm import SVC

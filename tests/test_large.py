@@ -15,7 +15,7 @@ from sklearn.model_selection import GridSearchCV
 from threadpoolctl import threadpool_info
 
 import xvmqp
-from xvmqp import Kernel, Multipliers, Problem, XVMClassifier, certify, vnni
+from xvmqp import Kernel, Multipliers, Problem, XVMClassifier, certify, integer_products
 from xvmqp.threads import Threads
 from xvmqp.xchdm import cache, driver
 from xvmqp.xchdm.gram import SMALL
@@ -48,7 +48,7 @@ def test_working_sets_find_the_optimum_of_the_whole_matrix(monkeypatch, kernel, 
 def test_the_ratio_from_float32_rows_is_the_float64_certificates(monkeypatch, kernel, as_bytes):
     monkeypatch.setattr(driver, "SMALL", 0)
     if not as_bytes:
-        monkeypatch.setattr(vnni, "available", lambda: False)
+        monkeypatch.setattr(integer_products, "AVAILABLE", False)
     labels = np.where(DIGIT == 8, 1, -1)
     model = XVMClassifier(eta=1, C=np.inf, kernel=kernel.name, degree=4, gamma=1e-3, ratio=0.5)
     assert model.fit(DIGITS, labels)._model.single_precision

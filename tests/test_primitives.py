@@ -7,13 +7,13 @@ from hypothesis import strategies as st
 from scipy import sparse
 from sklearn.metrics.pairwise import pairwise_kernels
 
-from xvmqp import Kernel, vnni
+from xvmqp import Kernel, integer_products
 from xvmqp.byte_rows import ByteRows
 from xvmqp.xchdm import memory, newton, scans, working_set
 from xvmqp.xchdm.row_sums import add_rows
 
 generators = st.integers(0, 2**32).map(np.random.default_rng)
-needs_vnni = pytest.mark.skipif(not vnni.available(), reason="the processor has no AVX-512 VNNI")
+needs_avx2 = pytest.mark.skipif(not integer_products.AVAILABLE, reason="the processor has no AVX2")
 
 
 @given(generators, st.integers(1, 70))
@@ -75,7 +75,7 @@ def test_kernels(name, degree, container):
     assert kernel.diagonal(container(A)) == pytest.approx(kernel(A, A).diagonal(), rel=1e-12)
 
 
-@needs_vnni
+@needs_avx2
 @given(generators, st.integers(1, 150), st.integers(1, 70), st.integers(32, 99))
 def test_byte_products_are_exact_to_one_rounding(rng, m, n, width):
     digits = rng.integers(0, rng.integers(1, 257, (m + n, 1)), (m + n, width))
@@ -85,13 +85,13 @@ def test_byte_products_are_exact_to_one_rounding(rng, m, n, width):
     assert rows.squared_norms() == pytest.approx((X**2).sum(axis=1), rel=6e-8)
 
 
-@needs_vnni
+@needs_avx2
 def test_the_widest_and_brightest_byte_rows_do_not_overflow():
     rows = ByteRows.of(np.full((2, 2**15 - 1), 255.0))
     assert rows.inner_products(rows) == pytest.approx(255**2 * (2**15 - 1), rel=6e-8)
 
 
-@needs_vnni
+@needs_avx2
 @pytest.mark.parametrize("intruder", [-1, 100.001, 256, 1e-9])
 def test_one_value_that_is_no_byte_rules_the_form_out(intruder):
     X = np.random.default_rng(0).integers(0, 256, (9, 64)).astype(float)

@@ -1,7 +1,7 @@
 """Exact inner products of rows that are bytes times a scale, as images are.
 
-Where the processor has AVX-512 VNNI they come about four times as fast as float32 ones. The
-scale is found again from the values, so the rows may have been divided by 255 or normalised.
+They come about four times as fast as float32 ones with AVX-512 VNNI, and 1.5 times with AVX2.
+The scale is found again from the values, so the rows may have been divided by 255 or normalised.
 """
 
 from dataclasses import dataclass
@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from xvmqp import vnni
+from xvmqp import integer_products
 from xvmqp.arrays import Floats, Indices, Matrix
+from xvmqp.integer_products import COLUMNS, INSTRUCTION, ROWS, multiply_words
 from xvmqp.jit import jit
-from xvmqp.vnni import COLUMNS, ROWS, multiply_bytes
 
 WIDTHS = range(32, 2**15)  # narrower rows gain nothing, and wider ones could overflow int32
 
@@ -29,7 +29,7 @@ class ByteRows:
     @classmethod
     def of(cls, X: Matrix) -> "ByteRows | None":
         """None unless every row has this form, to float32 precision, and the processor gains."""
-        if not (vnni.available() and isinstance(X, np.ndarray) and X.shape[1] in WIDTHS):
+        if not (integer_products.AVAILABLE and isinstance(X, np.ndarray) and X.shape[1] in WIDTHS):
             return None
         used = np.flatnonzero(X.any(axis=0))
         rows = cls(np.zeros((len(X), 4 + len(used) // 4 * 4), np.uint8), np.zeros(len(X)))
@@ -50,13 +50,15 @@ class ByteRows:
 
     @cached_property
     def _words(self) -> NDArray[np.uint32]:
-        """Four features to a word, and enough rows for whole blocks."""
-        return np.pad(self.digits.view(np.uint32), ((0, -len(self.scale) % COLUMNS), (0, 0)))
+        """Two or four features to a word, and enough rows for whole blocks."""
+        digits = np.pad(self.digits, ((0, -len(self.scale) % ROWS), (0, 0)))
+        return digits.astype(INSTRUCTION.digit, copy=False).view(np.uint32)
 
     @cached_property
     def _panels(self) -> NDArray[np.uint32]:
-        """[block, word, row], less 128, since the instruction takes this side as signed."""
-        words = self._words ^ np.uint32(0x80808080)
+        """[block, word, row], less 128, since VNNI takes this side as signed."""
+        digits = np.pad(self.digits, ((0, -len(self.scale) % COLUMNS), (0, 0)))
+        words = (digits.astype(INSTRUCTION.digit, copy=False) - np.uint8(128)).view(np.uint32)
         return np.ascontiguousarray(words.reshape(-1, COLUMNS, words.shape[1]).swapaxes(1, 2))
 
     @cached_property
@@ -73,7 +75,7 @@ def _multiply(words: Any, offset: Any, left: Floats, panels: Any, right: Floats,
             at = panel * COLUMNS
             scale = right[at : at + COLUMNS]
             for i in range(first, min(first + 16 * ROWS, len(K)), ROWS):
-                multiply_bytes(words[i : i + ROWS], panels[panel], block)
+                multiply_words(words[i : i + ROWS], panels[panel], block)
                 for r in range(min(ROWS, len(K) - i)):
                     row, lost, factor = K[i + r, at : at + COLUMNS], offset[i + r], left[i + r]
                     for j in range(len(scale)):
