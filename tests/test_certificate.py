@@ -138,13 +138,15 @@ def test_nothing_is_proved_by_zeros_or_nan(problem, value):
     eta=st.tuples(*[st.sampled_from([0, 0.1, 1, 4])] * 2),
     size=st.sampled_from([0, 0.1, 1, 30]),
     ties=st.booleans(),
+    one_C=st.booleans(),
 )
 @pytest.mark.parametrize("width", [None, 0, 0.4])
-def test_the_cheapest_slabs_cost_what_a_linear_program_finds(width, seed, n, eta, size, ties):
+def test_the_cheapest_slabs_cost_what_an_lp_finds(width, seed, n, eta, size, ties, one_C):
     rng = np.random.default_rng(seed)
     y = np.append([-1, 1], rng.choice([-1, 1], n - 2))
     s, C = rng.normal(rng.normal(), 1, n), rng.uniform(0.6, 3, n)
     s, C = (size * s.round(), C.round()) if ties else (size * s, C)
+    C = np.full(n, C[0]) if one_C else C
     problem = Problem(np.zeros((n, 1)), y, eta=eta, C=C, loss="hinge", slab_width=width)
     k, eta = (y > 0).astype(int), problem.eta
 

@@ -16,10 +16,9 @@ def cheapest_slabs(problem: Problem, s: Floats) -> tuple[Floats, Floats]:
     νₖ has points worth (1+ηₖ)M of C below it, and μₖ has ηₖM above it, so mₖ rises with M and
     bisection finds M. Where several thresholds are equally cheap this takes the middle one.
     """
-    order = [rows[np.argsort(s[rows])] for rows in problem.classes]
-    (s0, c0), (s1, c1) = ((s[rows], problem.C[rows]) for rows in order)
     if problem.slab_width is None:
-        return _free_slabs((s0, s1), (np.cumsum(c0), np.cumsum(c1)), problem.eta)
+        (s0, c0), (s1, c1) = (_ascending(s[rows], problem.C[rows]) for rows in problem.classes)
+        return _free_slabs((s0, s1), (c0, c1), problem.eta)
     nu = 1 + problem.eta * problem.slab_width
     b = _cheapest_threshold(problem, s, nu, nu + problem.slab_width)
     nu = nu - b * np.array([-1, 1])
@@ -29,10 +28,17 @@ def cheapest_slabs(problem: Problem, s: Floats) -> tuple[Floats, Floats]:
 def _cheapest_threshold(problem: Problem, s: Floats, nu: Floats, mu: Floats) -> float:
     """With both faces fixed, b is a weighted median of the values that put a point on a face."""
     kinks = np.concatenate([problem.y * (problem.by_point(face) - s) for face in (nu, mu)])
-    order = np.argsort(kinks)
-    below = np.cumsum(np.tile(problem.C, 2)[order])
+    kinks, below = _ascending(kinks, np.tile(problem.C, 2))
     middle = np.searchsorted(below, below[-1] / 2 * np.array([1 - TIE, 1 + TIE]))
-    return float(kinks[order[middle]].mean())
+    return float(kinks[middle].mean())
+
+
+def _ascending(values: Floats, C: Floats) -> tuple[Floats, Floats]:
+    """The values in order, and the running sum of their C."""
+    if C.min() == C.max():  # the solver asks after every round, and sort is quicker than argsort
+        return np.sort(values), np.cumsum(C)
+    order = np.argsort(values)
+    return values[order], np.cumsum(C[order])
 
 
 @jit

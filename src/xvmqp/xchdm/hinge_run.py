@@ -14,6 +14,9 @@ from xvmqp.xchdm.history import Reading
 from xvmqp.xchdm.run import Round, Run
 from xvmqp.xchdm.steps import INNER, OUTER, SIDE_SIGN
 
+# Reading the duality gap takes a sort, so a large problem's rounds are long from the start.
+LARGE_SHRINK = 0.1
+
 
 class UnitMarginRun(Run):
     """Maximises Σ (a · target[INNER] − a* · target[OUTER]) − ½‖w‖²; see `hinge_steps`."""
@@ -90,6 +93,12 @@ class HingeRun(UnitMarginRun):
             gram, problem.y, problem.ridge, problem.C, mass, target, problem.eta, fixed
         )
         self._problem = problem
+
+    def pace(self, ratio: float) -> None:
+        if self.gram.whole:
+            super().pace(ratio)
+        else:
+            self.shrink = LARGE_SHRINK
 
     def read(self) -> Reading:
         return Reading.of(certify_projections(self._problem, self.multipliers, self.projections))
