@@ -65,8 +65,8 @@ def races():
         "digits": load_digits(return_X_y=True),
         "4,000 MNIST images": [part[:4000] for part in load_mnist()[:2]],
     }.items():
-        ours = XVMClassifierCV(etas=grid["eta"], ratios=grid["ratio"], Cs=[1], cv=3)
-        peer = GridSearchCV(XVMClassifier(), grid, cv=3)
+        ours = XVMClassifierCV(etas=grid["eta"], ratios=grid["ratio"], Cs=[1])
+        peer = GridSearchCV(XVMClassifier(), grid)
         yield race(f"tuning on {name}; GridSearchCV", fitting(ours, *data), fitting(peer, *data), 1)
         print(f"{name}: chose {ours.eta_}, {ours.ratio_}; GridSearchCV {peer.best_params_}")
 

@@ -1,10 +1,12 @@
 import numpy as np
 import pytest
-from sklearn.datasets import load_wine, make_moons
+from sklearn.datasets import load_digits, load_wine, make_moons
+from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.model_selection import GridSearchCV, GroupKFold, StratifiedShuffleSplit
 
 from xvmqp import NotSeparableError, XVMClassifier, XVMClassifierCV
 from xvmqp.data import TOY_SETS
+from xvmqp.xchdm import cache, driver
 
 MOONS = make_moons(120, noise=0.35, random_state=1)
 WINE = load_wine(return_X_y=True)
@@ -56,3 +58,36 @@ def test_a_candidate_whose_hulls_overlap_is_passed_over():
 def test_a_bad_grid_is_refused(grid):
     with pytest.raises(ValueError, match=next(iter(grid))[:-1]):
         XVMClassifierCV(**grid).fit(*MOONS)
+
+
+@pytest.mark.parametrize("small", [0, 10_000], ids=["working sets", "whole matrix"])
+def test_each_run_takes_grid_searchs_path(monkeypatch, small):
+    """Another order of the rows, or one rounding that depends on the other runs, would leave it."""
+    monkeypatch.setattr(driver, "SMALL", small)
+    monkeypatch.setattr(cache, "BATCH", 100)
+    X, y = load_digits(n_class=4, return_X_y=True)
+    search = {"cv": StratifiedShuffleSplit(1, test_size=0.3, random_state=0), "scoring": mean_score}
+    ours = XVMClassifierCV(etas=[0, 1], Cs=[1], ratios=[0.5, 0.9], **search).fit(X, y)
+    theirs = GridSearchCV(XVMClassifier(), {"eta": [0, 1], "ratio": [0.5, 0.9]}, **search).fit(X, y)
+    expected = theirs.cv_results_["mean_test_score"]
+    # Pooled and single models round their float32 test kernels apart; another path is 1e-4 off.
+    assert ours.cv_results_["mean_test_score"] == pytest.approx(expected, rel=1e-6)
+
+
+def mean_score(model, X, y):
+    return model.decision_function(X)[np.arange(len(y)), y].mean()
+
+
+def test_a_precomputed_kernel_is_cut_to_each_fold():
+    X, y = MOONS
+    direct = XVMClassifierCV(**OURS | {"ratios": [1 - 1e-9]}, cv=0.3, gamma=1, scoring="roc_auc")
+    expected = direct.fit(X, y).cv_results_["mean_test_score"]
+    search = direct.set_params(kernel="precomputed").fit(rbf_kernel(X, gamma=1), y)
+    assert search.cv_results_["mean_test_score"] == pytest.approx(expected)
+
+
+def test_an_error_names_the_users_row():
+    X = MOONS[0].copy()
+    X[77] = 0
+    with pytest.raises(ValueError, match="77"):
+        XVMClassifierCV(**OURS, normalize=True).fit(X, MOONS[1])

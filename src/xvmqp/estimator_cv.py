@@ -16,6 +16,7 @@ from xvmqp.parameters import check_parameters
 from xvmqp.problem import NotSeparableError, eta_pair
 from xvmqp.saturation import saturation_eta
 from xvmqp.selection import Grid, score_grid
+from xvmqp.training_set import TrainingSet
 from xvmqp.xchdm import Budget
 
 
@@ -105,6 +106,7 @@ class XVMClassifierCV(FittedXVM):
         )
         with inputs.unchanged_on_error(self):
             given = inputs.read_training_data(self, X, y, sample_weight)
+            TrainingSet.build(given, params)  # so that an error names the user's row, not a fold's
             folds = list(self._splitter(given).split(given.X, given.codes, groups))
             scorer, left = check_scoring(self, self.scoring), range(len(folds) + 1, 1, -1)
             scores = np.array(

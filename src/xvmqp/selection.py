@@ -40,8 +40,13 @@ def score_grid(
     shortfalls: diagnosis.Shortfalls,
 ) -> Floats:
     """Each candidate's score on the fold's second part, or NaN where its hulls overlap."""
-    repeats = np.bincount(fold[0], minlength=len(given.codes))
-    part = given._replace(sample_weight=given.sample_weight * repeats)
+    rows, held_out = fold[0], fold[1][given.sample_weight[fold[1]] > 0]
+    # In the splitter's order, since that decides the solver's path.
+    X_train, X = (
+        given.X[np.ix_(some, rows)] if params["kernel"] == "precomputed" else given.X[some]
+        for some in (rows, held_out)
+    )
+    part = TrainingData(X_train, given.classes, given.codes[rows], given.sample_weight[rows])
     data, class_weight = TrainingSet.build(part, params), part.class_weight(params["class_weight"])
     tasks, runs = split(len(given.classes), params["multiclass"]), list(product(grid.Cs, grid.etas))
     jobs = [
@@ -63,9 +68,7 @@ def score_grid(
     if not solved:
         number, problem = next(iter(trained.inseparable.items()))
         raise diagnosis.not_separable(problem, jobs[number].name)
-    held_out = fold[1][given.sample_weight[fold[1]] > 0]
-    X, y = given.X[held_out], given.classes[given.codes[held_out]]
-    weights = given.sample_weight[held_out]
+    y, weights = given.classes[given.codes[held_out]], given.sample_weight[held_out]
     weighted = {"sample_weight": weights} if np.ptp(weights) else {}
     pooled = Model.of([m for group in solved.values() for m in group], data, class_weight, params)
     blocks = np.hsplit(pooled.machine_scores(X, params["n_jobs"]), len(solved))

@@ -16,7 +16,8 @@ def add_rows(
 ) -> None:
     """Add value × row to `totals[i, start:]` for each term from `ends[i]` to `ends[i + 1]`.
 
-    Eight rows are read side by side, as memory then delivers three times as fast.
+    Eight rows are read side by side, as memory then delivers three times as fast. They are still
+    added one by one, so that a sum rounds alike whatever other sums share its batch.
     """
     width = fresh.shape[1]
     for i in range(len(totals)):
@@ -28,8 +29,8 @@ def add_rows(
             g, h = _row(stored, fresh, source[t + 6]), _row(stored, fresh, source[t + 7])
             va, vb, vc, vd, ve, vf, vg, vh = values[t : t + 8]
             for j in range(width):
-                first = va * a[j] + vb * b[j] + vc * c[j] + vd * d[j]
-                total[j] += first + (ve * e[j] + vf * f[j] + vg * g[j] + vh * h[j])
+                so_far = total[j] + va * a[j] + vb * b[j] + vc * c[j] + vd * d[j]
+                total[j] = so_far + ve * e[j] + vf * f[j] + vg * g[j] + vh * h[j]
         for t in range(whole, ends[i + 1]):
             a, va = _row(stored, fresh, source[t]), values[t]
             for j in range(width):
