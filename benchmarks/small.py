@@ -27,7 +27,7 @@ START = (
 
 
 def race(name, ours, peer, repeats):
-    """Medians of calls taken in turn."""
+    """Medians of calls taken in turn, which leave out a first call that compiles."""
     times = []
     for _ in range(repeats):
         for call in (ours, peer):
@@ -57,7 +57,7 @@ def races():
         "2,000 × 20": make_classification(2000, 20, random_state=0),
     }.items():
         exact, oracle = XVMClassifier(ratio=1 - 1e-9), XVMClassifier(solver="clarabel")
-        yield race(f"{name} to 1 − 1e-9; oracle", fitting(exact, *data), fitting(oracle, *data), 1)
+        yield race(f"{name} to 1 − 1e-9; oracle", fitting(exact, *data), fitting(oracle, *data), 3)
     cancer, diagnosis = load_breast_cancer(return_X_y=True)
     grid = {"eta": [0, 0.03, 0.3, 1], "ratio": [0.4, 0.5, 0.75, 0.9, 0.99]}
     for name, data in {
@@ -67,7 +67,7 @@ def races():
     }.items():
         ours = XVMClassifierCV(etas=grid["eta"], ratios=grid["ratio"], Cs=[1])
         peer = GridSearchCV(XVMClassifier(), grid)
-        yield race(f"tuning on {name}; GridSearchCV", fitting(ours, *data), fitting(peer, *data), 1)
+        yield race(f"tuning on {name}; GridSearchCV", fitting(ours, *data), fitting(peer, *data), 3)
         print(f"{name}: chose {ours.eta_}, {ours.ratio_}; GridSearchCV {peer.best_params_}")
 
 

@@ -81,6 +81,16 @@ def test_an_automatic_cache_takes_half_of_what_is_available(monkeypatch):
     assert 0.9 < cache.CachedGram(Kernel("rbf"), X, Threads(), "auto")._store.nbytes / 2**20 <= 1
 
 
+@pytest.mark.parametrize(("left", "grows"), [(2**30, True), (2**20, False)])
+def test_an_automatic_cache_stops_growing_when_others_take_the_memory(monkeypatch, left, grows):
+    monkeypatch.setattr(cache, "available_memory", lambda: 2**30)
+    gram = cache.CachedGram(Kernel("rbf"), X, Threads(), "auto")
+    monkeypatch.setattr(cache, "available_memory", lambda: left)
+    for rows in np.array_split(np.arange(len(X)), 20):
+        gram.products([(rows, np.ones(len(rows)))])
+    assert len(gram._occupant) == len(X) if grows else len(gram._occupant) < cache.BATCH
+
+
 @pytest.mark.parametrize("rows", [200, len(y)])
 def test_a_rows_scores_do_not_depend_on_its_batch(rows):
     model = XVMClassifier(ratio=0.5).fit(X[:rows], y[:rows])

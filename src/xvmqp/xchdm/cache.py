@@ -101,7 +101,8 @@ class CachedGram(Gram):
         """
         slots, used = np.full(len(missing), -1), len(self._occupant)
         room = min(len(missing), self._store.shape[1] - used)
-        if room and self._reserve and available_memory() < self._reserve:
+        due = (used + room) // BATCH > used // BATCH  # asking is slow, so once a batch of slots
+        if due and self._reserve and available_memory() < self._reserve:
             room = 0  # another process has taken the memory since the fit began
         slots[:room] = np.arange(used, used + room)
         if room < len(missing):
