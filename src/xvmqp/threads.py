@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from functools import cache
 from typing import Any, TypeVar
 
-from joblib import effective_n_jobs
+from joblib import effective_n_jobs, parallel_config
 from threadpoolctl import ThreadpoolController
 
 Item = TypeVar("Item")
@@ -37,8 +37,9 @@ def start_threads(n_jobs: int | None, work: int) -> Iterator[Threads]:
     if work < WORTH_THREADS:
         yield Threads()
         return
-    count = effective_n_jobs(n_jobs)
-    pool = ThreadPoolExecutor(count)
+    with parallel_config("threading"):  # the default backend allows a pool's worker only one job
+        count = effective_n_jobs(n_jobs)
+    pool = ThreadPoolExecutor(count, initializer=_limit_blas)  # some builds limit each thread apart
     threads = Threads(pool, count)
     with _SERIAL_BLAS:
         try:
@@ -65,14 +66,24 @@ class _SerialBlas:
     def __enter__(self) -> None:
         with self._lock:
             if self._users == 0:
-                self._limit = _controller().limit(limits=1, user_api="blas")
+                self._limit = _on_a_passing_thread(_limit_blas)
             self._users += 1
 
     def __exit__(self, *_: object) -> None:
         with self._lock:
             self._users -= 1
             if self._users == 0:
-                self._limit.restore_original_limits()
+                _on_a_passing_thread(self._limit.restore_original_limits)
+
+
+def _limit_blas() -> Any:
+    return _controller().limit(limits=1, user_api="blas")
+
+
+def _on_a_passing_thread(function: Callable[[], Result]) -> Result:
+    """While the thread that set a limit lives, threadpoolctl 3.8 lets no other change it."""
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(function).result()
 
 
 _controller = cache(ThreadpoolController)
