@@ -16,16 +16,17 @@ from threadpoolctl import threadpool_info
 
 import xvmqp
 from xvmqp import Kernel, Multipliers, Problem, XVMClassifier, certify, integer_products
-from xvmqp.threads import Threads
+from xvmqp.threads import Threads, start_threads
 from xvmqp.xchdm import cache, driver
 from xvmqp.xchdm.gram import SMALL
 
 X, y = make_classification(SMALL + 150, 12, n_informative=8, n_classes=3, random_state=0)
+WHOLE = np.round(4 * X)  # their products are exact, in whatever order BLAS adds them
 DIGITS, DIGIT = load_digits(return_X_y=True)
 
 
-def scores(**params):
-    return XVMClassifier(ratio=0.9, **params).fit(X, y).decision_function(X[:50])
+def scores():
+    return XVMClassifier(ratio=0.9).fit(X, y).decision_function(X)
 
 
 @pytest.fixture(scope="module")
@@ -59,8 +60,19 @@ def test_the_ratio_from_float32_rows_is_the_float64_certificates(monkeypatch, ke
 
 
 @pytest.mark.parametrize("megabytes", [0, 1, 8])
-def test_a_small_cache_gives_the_same_model(expected, megabytes):
-    assert np.array_equal(scores(cache_size=megabytes), expected)
+def test_a_small_cache_gives_the_same_model(megabytes):
+    small, large = (
+        XVMClassifier(kernel="poly", degree=2, C=0.1, ratio=0.5, cache_size=size).fit(WHOLE, y)
+        for size in (megabytes, 100)
+    )
+    assert small._model.single_precision and np.array_equal(small.beta_, large.beta_)
+
+
+def test_an_automatic_cache_is_the_same_when_the_free_memory_moves_a_little(monkeypatch):
+    free = iter([2**24 + 2**10, 2**24 + 2**20])
+    monkeypatch.setattr(cache, "available_memory", lambda: next(free))
+    first, second = (cache.CachedGram(Kernel("rbf"), X, Threads(), "auto") for _ in range(2))
+    assert first._store.shape == second._store.shape
 
 
 @pytest.mark.parametrize("megabytes", [0, 0.5, 100])
@@ -93,10 +105,10 @@ def test_an_automatic_cache_stops_growing_when_others_take_the_memory(monkeypatc
 
 @pytest.mark.parametrize("rows", [200, len(y)])
 def test_a_rows_scores_do_not_depend_on_its_batch(rows):
-    model = XVMClassifier(ratio=0.5).fit(X[:rows], y[:rows])
-    together = model.decision_function(X)
+    model = XVMClassifier(kernel="poly", ratio=0.5).fit(WHOLE[:rows], y[:rows])
+    together = model.decision_function(WHOLE)
     for part in (slice(5, 6), slice(1000, 1037), slice(None, None, -1)):
-        assert model.decision_function(X[part]) == pytest.approx(together[part], abs=1e-12)
+        assert model.decision_function(WHOLE[part]) == pytest.approx(together[part], abs=1e-12)
 
 
 def test_two_threads_at_once_on_read_only_arrays(expected, monkeypatch):
@@ -108,6 +120,22 @@ def test_two_threads_at_once_on_read_only_arrays(expected, monkeypatch):
         results = list(pool.map(lambda _: scores(), range(2)))
     assert all(np.array_equal(result, expected) for result in results)
     assert threadpool_info() == before
+
+
+def test_blas_is_serial_from_the_first_fit_in_to_the_last_one_out_whatever_their_threads():
+    def limits():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    before = limits()
+    with ThreadPoolExecutor(1) as other:
+        for _ in range(2):
+            first, second = start_threads(2, 10**9), start_threads(2, 10**9)
+            first.__enter__()
+            threads = other.submit(second.__enter__).result()
+            first.__exit__(None, None, None)
+            assert threads.map(lambda _: limits(), range(2)) == [{1}, {1}]
+            other.submit(second.__exit__, None, None, None).result()
+            assert limits() == before
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="the system has no fork")

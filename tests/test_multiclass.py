@@ -23,9 +23,10 @@ def test_one_vs_rest_columns_are_the_two_class_scores_over_the_norm_of_w():
         assert model.decision_function(PROBES)[:, c] == pytest.approx(expected, abs=1e-6)
 
 
-@pytest.mark.parametrize("loss", ["squared_hinge", "hinge"])
-def test_one_vs_rest_is_continuous_with_the_hard_margin(loss):
-    soft, hard = (XVMClassifier(C=C, loss=loss, **EXACT).fit(X, y) for C in (1e7, np.inf))
+@pytest.mark.parametrize(("loss", "large"), [("squared_hinge", 1e7), ("hinge", 1e4)])
+def test_one_vs_rest_is_continuous_with_the_hard_margin(loss, large):
+    """The hinge's gap holds C times the scores' rounding, which at C = 1e7 is above 1e-9."""
+    soft, hard = (XVMClassifier(C=C, loss=loss, **EXACT).fit(X, y) for C in (large, np.inf))
     assert soft.decision_function(PROBES) == pytest.approx(hard.decision_function(PROBES), abs=1e-5)
 
 

@@ -34,7 +34,7 @@ def expand(
         return kernel.points(vectors[start : start + VECTORS], origin, dtype)
 
     def score(start: int) -> None:
-        # BLAS rounds a ragged edge differently, which would make a score depend on its batch.
+        # BLAS rounds a ragged edge differently, which would make a score depend more on its batch.
         count = min(ROWS, n - start)
         rows = start + np.arange(count + -count % 16 if single_precision else count) % count
         points = kernel.points(prepare(X[rows]), origin, dtype)

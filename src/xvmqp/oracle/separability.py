@@ -39,7 +39,7 @@ def largest_eta(problem: Problem) -> float:
     program = cp.Problem(cp.Maximize(cp.sum(nu)), constraints)
     run(program, "clarabel")
 
-    gap = float(program.value)
+    gap = float(np.asarray(nu.value).sum())
     return 0.0 if gap < ROUNDING else np.inf if gap > 1 - ROUNDING else gap / (1 - gap)
 
 

@@ -22,7 +22,8 @@ class CachedGram(Gram):
     """All the classifiers of a fit ask together, so a row that several want is computed once.
 
     Rows are float32 until a run finds that too coarse. Sums are taken in row order wherever
-    a row comes from, so the size of the cache changes the speed and nothing else.
+    a row comes from, so the size of the cache changes only the speed, unless BLAS itself rounds
+    a row according to its place in a batch, as OpenBLAS does with AVX2.
     """
 
     _occupant: Indices  # the row in each slot that is in use
@@ -32,6 +33,7 @@ class CachedGram(Gram):
         super().__init__(kernel, X)
         self._X, self._threads = X, threads
         free = available_memory()
+        free -= free % 2 ** max(free.bit_length() - 4, 0)  # rough, so that it repeats
         self._bytes = free // 2 if cache_size == "auto" else int(float(cache_size) * 2**20)
         self._reserve = free // 4 if cache_size == "auto" else 0
         self._points, self._errors = cheapest_points(kernel, X, self.largest)
