@@ -9,6 +9,7 @@ from scipy.linalg import LinAlgError, cho_factor, cho_solve
 from xvmqp.inputs import TrainingData
 from xvmqp.multiclass.tasks import Task, split
 from xvmqp.problem import Problem
+from xvmqp.threads import start_threads
 from xvmqp.training_set import TrainingSet
 
 MAX_POINTS = 6000  # a dense factorisation
@@ -24,7 +25,10 @@ def saturation_eta(given: TrainingData, params: dict[str, Any]) -> float:
         sharing = list(group)
         members = sharing[0].members(data.codes)
         X = data.points(members)
-        eta = _saturation([data.problem(X, members, task, params) for task in sharing])
+        problems = [data.problem(X, members, task, params) for task in sharing]
+        # Serial, since NumPy's and SciPy's BLAS threads would fight each other for the cores.
+        with start_threads(1, len(members) ** 2):
+            eta = _saturation(problems)
         worst = np.maximum(worst, eta)
     return float(worst)
 

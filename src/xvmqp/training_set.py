@@ -105,5 +105,6 @@ def _gamma(X: Matrix, params: dict[str, Any]) -> float:
     values, size = X.data if sparse.issparse(X) else X, X.shape[0] * X.shape[1]
     mean = values.sum(dtype=np.float64) / size
     blocks = (values[start : start + 4096] - mean for start in range(0, len(values), 4096))
-    squares = sum(np.vdot(block, block) for block in blocks) + (size - values.size) * mean**2
+    # Not by BLAS, whose sum depends on its threads, and whose threads would spin into the fit.
+    squares = sum(np.square(block).sum() for block in blocks) + (size - values.size) * mean**2
     return float(X.shape[0] / squares) if squares else 1.0
