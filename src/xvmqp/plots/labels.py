@@ -53,6 +53,7 @@ class _Placer(Artist):
         ax = self.axes
         assert isinstance(ax, Axes)
         page = _Page(ax, float(np.asarray(renderer.points_to_pixels(1.0))))
+        placed: list[tuple[Floats, Floats]] = []
         for note, towards in self.notes.items():
             anchor = page.from_pixels(ax.transData.transform(note.xy))
             if not np.all((anchor >= 0) & (anchor <= page.size)):
@@ -61,19 +62,30 @@ class _Placer(Artist):
             edge = (half / np.maximum(np.abs(DIRECTIONS), 1e-9)).min(axis=1)
             offsets = (GAPS[:, None] + edge)[..., None] * DIRECTIONS
             covered = page.ink_under(anchor + offsets, half)
-            # A leader line may cross another line, but had better not run along one or over text.
+            # A leader line may cross another line, but had better not run along one.
             crossed = page.ink_under(anchor + GAPS[:, None, None] * DIRECTIONS, np.ones(2))
             distance = (GAPS + NEAR * (GAPS > NEAR))[:, None] + crossed.cumsum(0) / 2
-            cost = 100 * covered + distance - 7 * DIRECTIONS @ towards
+            cost = 100 * (covered + _struck_through(anchor, placed)) + distance
+            cost -= 7 * DIRECTIONS @ towards
             gap, way = np.unravel_index(cost.argmin(), cost.shape)
             note.xyann = tuple(offsets[gap, way])
             page.add_boxes(anchor + offsets[gap, way][None], half)
+            placed.append((anchor + offsets[gap, way], half))
             if GAPS[gap] > NEAR:
                 leader = anchor + np.outer([4, GAPS[gap]], DIRECTIONS[way])
                 page.add_segments(leader[:1], leader[1:])
                 ends = leader * page.pixels + ax.bbox.min
                 line = Line2D(*ends.T, color=GREY, linewidth=0.6, transform=IdentityTransform())
                 line.draw(renderer)
+
+
+def _struck_through(anchor: Floats, boxes: list[tuple[Floats, Floats]]) -> Floats:
+    """For each gap and direction, the length of leader line that would lie on earlier labels."""
+    along = anchor + np.arange(GAPS[-1] + 1)[:, None, None] * DIRECTIONS
+    inside = np.zeros(along.shape[:2])
+    for centre, half in boxes:
+        inside += np.all(np.abs(along - centre) < half, axis=-1)
+    return inside.cumsum(0)[GAPS] * (GAPS > NEAR)[:, None]
 
 
 class _Page:

@@ -24,6 +24,7 @@ def plot_validation(model: Any, *, C: float | None = None, ax: Axes | None = Non
     height = score if search.scoring else 100 * (1 - score)
     # The grid holds 0, steps by factors and may hold pairs, so its values are spaced evenly.
     etas, place = np.unique(results["eta"], axis=0, return_inverse=True)
+    place = place.ravel()  # NumPy 2.0.0 gives a column
     for k, ratio in enumerate(np.unique(results["ratio"])):
         rows = np.flatnonzero(at_C & (results["ratio"] == ratio))
         rows = rows[np.argsort(place[rows])]
