@@ -78,6 +78,13 @@ def test_tiny_and_huge_features(size, kernel, margin):
     assert_outcome(XVMClassifier(kernel=kernel, **MARGINS[margin]), X * size, Y == 1, warning)
 
 
+def test_rounds_of_a_single_step_are_soon_seen_as_a_stall():
+    """Each costs as much as hundreds of steps in a long round."""
+    with pytest.warns(ConvergenceWarning, match="stalled"):
+        model = XVMClassifier(kernel="linear", loss="hinge").fit(X * 1e8, Y == 1)
+    assert model.n_iter_[0] < 20_000 and model.score(X * 1e8, Y == 1) == 1
+
+
 @pytest.mark.parametrize(
     ("size", "degree", "cause"),
     [

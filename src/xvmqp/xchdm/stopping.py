@@ -77,11 +77,13 @@ class StallWatch:
     """Bounds the work on a problem that is too ill-conditioned to finish.
 
     A run has stalled when a long stretch of steps moved neither its dual objective nor its
-    duality gap, or when it has taken many times the steps that a sound problem needs.
+    duality gap, or when it has taken many times the steps that a sound problem needs. Rounding can
+    cut every round to a single step, so many rounds also make a long stretch.
     """
 
     PATIENCE = 50_000  # steps in a long stretch,
     PATIENCE_PER_POINT = 50  # and this many more for each point
+    PATIENCE_IN_ROUNDS = 2_000
     MOST_STRETCHES = 20
     OBJECTIVE_RISE = 1e-4  # what counts as a move of each, relatively
     GAP_FALL = 0.1
@@ -90,13 +92,18 @@ class StallWatch:
         self._patience = self.PATIENCE + self.PATIENCE_PER_POINT * n
         self._limit = self.MOST_STRETCHES * self._patience if bounded else float("inf")
         self._step = 0  # of the last move
+        self._rounds = 0  # since then
         self._objective = 0.0
         self._gap = float("inf")
 
     def stalled(self, step: int, objective: float, gap: float) -> bool:
+        """To be asked once a round."""
+        self._rounds += 1
         risen = objective > self._objective * (1 + self.OBJECTIVE_RISE)
         if risen or 0 < gap < self._gap * (1 - self.GAP_FALL):
             self._step = step
+            self._rounds = 0
             self._objective = objective
             self._gap = min(gap, self._gap)
-        return step - self._step > self._patience or step > self._limit
+        long = step - self._step > self._patience or self._rounds > self.PATIENCE_IN_ROUNDS
+        return long or step > self._limit
