@@ -11,6 +11,7 @@ from xvmqp.kernels.definite import check_definite
 from xvmqp.problem import Multipliers, NotSeparableError, Problem
 from xvmqp.solution import Solution
 from xvmqp.xchdm.audit import audited
+from xvmqp.xchdm.chunks import chunked
 from xvmqp.xchdm.gram import open_gram
 from xvmqp.xchdm.gram.base import Gram, nonzero
 from xvmqp.xchdm.newton.route import take_newton_steps
@@ -55,7 +56,7 @@ def solve(problem: Problem, *, ratio: float = 0.999, stop: str = "ratio") -> Sol
         raise ValueError("stop='hybrid' needs a hard margin or loss='squared_hinge'.")
     check_definite(problem.kernel, problem.X)
     with start_threads(-1, problem.n**2) as threads:
-        [[solution]] = audited(solve_together, [problem], [None], [rule], Resources(threads))
+        [[solution]] = solve_audited([problem], [None], [rule], Resources(threads))
     if solution.status == "interrupted":
         raise KeyboardInterrupt
     if inseparable(problem, solution):
@@ -99,6 +100,10 @@ def solve_together(
         for track in tracks:
             track.give_up("interrupted")
     return [[solutions[rule] for rule in rules] for solutions in found]
+
+
+# The whole solver, from the outside in.
+solve_audited = partial(audited, partial(chunked, solve_together))
 
 
 def take_round(runs: Sequence[Run], limits: Sequence[int], resources: Resources) -> None:

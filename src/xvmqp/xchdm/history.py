@@ -42,11 +42,11 @@ class Reading(NamedTuple):
         return self.plain_margin / self.dual_margin if self.dual_margin else -math.inf
 
 
-def joined(earlier: Any, later: Any) -> NDArray[Any]:
-    """The readings of a run, and then those of another that went on from its end."""
+def joined(earlier: Any, later: Any, between: int = 0) -> NDArray[Any]:
+    """The readings of a run, and then those of another that began `between` steps after its end."""
     later = later.copy()
-    later["step"] += earlier["step"][-1]
-    return np.concatenate([earlier[:-1], later])
+    later["step"] += earlier["step"][-1] + between
+    return np.concatenate([earlier if between else earlier[:-1], later])
 
 
 class History:

@@ -23,6 +23,11 @@ BATCH = 1024  # rows in one matrix product
 NARROW = 128  # features, whose product costs about as much as the fresh memory for its value
 
 
+def values_are_dear(kernel: Kernel, X: Matrix) -> bool:
+    """Whether it costs much more to compute a kernel value again than to keep it."""
+    return not kernel.built_in or sparse.issparse(X) or X.shape[1] > NARROW
+
+
 class CachedGram(Gram):
     """All the classifiers of a fit ask together, so a row that several want is computed once.
 
@@ -37,7 +42,7 @@ class CachedGram(Gram):
     def __init__(self, kernel: Kernel, X: Matrix, threads: Threads, cache_size: float | str):
         super().__init__(kernel, X, threads, cache_size)
         self._reserve = self.room // 2 if cache_size == "auto" else 0  # bytes, to be left free
-        self.shares_rows = not kernel.built_in or sparse.issparse(X) or X.shape[1] > NARROW
+        self.shares_rows = values_are_dear(kernel, X)
         self._points, self._errors = cheapest_points(kernel, X, self.largest)
         self.single_precision = self._errors is not None
         self._allocate(np.float32 if self.single_precision else np.float64)
