@@ -19,12 +19,12 @@ def mnist(mnist_dir, capsys):
 
 def test_the_papers_svm_and_its_best_xvm_on_all_60000_images(mnist):
     """One test, so that two such fits never run side by side."""
-    svm = json.loads(mnist("--eta", "0", "--ratio", "0.99", "--cache-size", "2000", "--json").out)
+    svm = json.loads(mnist("--eta", "0", "--ratio", "0.99", "--json").out)
     assert svm["paper"] == {"errors": 119, "support_vectors": 15_746}
     assert svm["errors"] == pytest.approx(119, abs=4)
     assert svm["support_vectors"] == pytest.approx(15_746, rel=0.03)
 
-    out, err = mnist("--cache-size", "5000")
+    out, err = mnist()
     *_, ours, paper = next(line for line in out.splitlines() if "errors in 10,000" in line).split()
     assert int(ours) <= 110 and paper == "103" and "43,132" in out and "duality ratio 0.5" in err
 

@@ -154,6 +154,7 @@ def test_two_dask_workers_give_the_same_cells_and_get_the_data_once(tmp_path):
 
 def test_quick_mode_gives_a_verdict_on_every_claim(mnist_dir, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("xvmqp.cli.tables.QUICK_TEST_ROWS", 12)  # transduction retrains for each
     assert main(["tables", "--quick", "--data", mnist_dir]) == 0
     text = capsys.readouterr().out
     assert all(f"| {claim} |" in text for claim in claims.CLAIMS | folds.FOLD_CLAIMS)
@@ -161,7 +162,7 @@ def test_quick_mode_gives_a_verdict_on_every_claim(mnist_dir, tmp_path, monkeypa
     assert main(["tables", "--quick", "--only", "3", "--json"]) == 0
     out, err = capsys.readouterr()
     assert "12 of 12 runs are already" in err
-    assert max(cell["errors"] for name, cell in json.loads(out).items() if "b1" in name) < 15
+    assert max(cell["errors"] for name, cell in json.loads(out).items() if "b1" in name) < 5
 
 
 @pytest.mark.parametrize(
