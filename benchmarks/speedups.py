@@ -37,6 +37,7 @@ def classes(rows):
 FITS = {
     "15,000 MNIST images, η = 1": (mnist, 15_000, PAPER | {"eta": 1, "ratio": 0.5}),
     "15,000 MNIST images, η = 0": (mnist, 15_000, PAPER | {"eta": 0, "ratio": 0.99}),
+    "150,000 MNIST images, η = 0": (mnist, 150_000, PAPER | {"eta": 0, "ratio": 0.99}),
     "4,000 noisy moons, C = 10": (moons, 4_000, {"C": 10}),
     "30,000 noisy moons, C = 10": (moons, 30_000, {"C": 10}),
     "2,000 noisy moons, SVM, C = 100": (moons, 2_000, SVM | {"C": 100}),
@@ -45,7 +46,7 @@ FITS = {
     "10,000 sparse texts, linear": (text, 10_000, {"kernel": "linear"}),
     "20 classes, SVM": (classes, 10_000, SVM),
 }
-XVM_MNIST, SVM_MNIST, MOONS, MANY_MOONS, SVM_MOONS, DENSE, EARLY_DENSE, TEXT, CLASSES = FITS
+XVM_MNIST, SVM_MNIST, HUGE, MOONS, MANY_MOONS, SVM_MOONS, DENSE, EARLY_DENSE, TEXT, CLASSES = FITS
 
 
 class Speedup(NamedTuple):
@@ -96,6 +97,7 @@ SPEEDUPS = [
         {"xchdm.gram.cache.CachedGram.dense_products": Gram.dense_products},
     ),
     Speedup("working_set.py", SVM_MNIST, {"xchdm.gram.SMALL": np.inf}),
+    Speedup("chunks.py", HUGE, {"xchdm.chunks.FEWEST_POINTS": np.inf}),
     Speedup("gram/cache.py", XVM_MNIST, {"xchdm.gram.base.cache_bytes": lambda size: 0}),
     Speedup("gram/row_sums.py", EARLY_DENSE, {"xchdm.gram.cache.add_rows": add_rows_in_turn}),
     Speedup("gram/operands.py", DENSE, {"xchdm.gram.operands._single_precision": lambda *_: ()}),
