@@ -133,3 +133,12 @@ def test_unfinished_classifiers_get_the_time_that_the_others_left(monkeypatch):
     with pytest.warns(ConvergenceWarning, match="max_time"):
         estimator.set_params(max_time=enough / 4).fit(X, y)
     assert clock.now - start >= enough / 4
+
+
+@pytest.mark.parametrize("solves", [1, 2, 3, 10])
+def test_solves_that_use_up_their_shares_leave_time_for_the_last(monkeypatch, solves):
+    budget, now = stopping.Budget(deadline=100.0), 0.0
+    monkeypatch.setattr(stopping.time, "monotonic", lambda: now)
+    for left in range(solves, 1, -1):
+        now = budget.share(left).deadline
+    assert budget.share(1).seconds_left == pytest.approx(200 / (solves * (solves + 1)))

@@ -60,9 +60,9 @@ class Budget:
         )
 
     def share(self, claimants: int) -> "Budget":
-        """The next of several solves may take twice its even share of the time that is left."""
+        """The next of several solves may take up to twice its even share, but leaves each some."""
         now = time.monotonic()
-        return Budget(self.max_iter, now + (self.deadline - now) * min(1, 2 / claimants))
+        return Budget(self.max_iter, now + (self.deadline - now) * 2 / (claimants + 1))
 
     @property
     def seconds_left(self) -> float:
