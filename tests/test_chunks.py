@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from scipy import sparse
 from sklearn.datasets import load_digits, make_blobs
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import GridSearchCV
 
 from xvmqp import (
@@ -19,7 +18,6 @@ from xvmqp import (
     xchdm,
 )
 from xvmqp.xchdm import chunks, driver
-from xvmqp.xchdm.stopping import Budget
 
 X, DIGIT = load_digits(return_X_y=True)
 X = X / 16
@@ -92,10 +90,20 @@ def test_cached_rows_give_the_whole_problems_ratio_whatever_the_cache(
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 @pytest.mark.parametrize(
     "settings",
-    [{"ratio": 0.9}, {"stop": "hybrid"}, {"max_iter": 300}, {"eta": 2}, {"kernel": "linear"}],
+    [
+        {"ratio": 0.9},
+        {"stop": "hybrid"},
+        {"max_iter": 300},
+        {"max_time": 1e9},
+        {"eta": 2},
+        {"kernel": "linear"},
+    ],
     ids=str,
 )
 def test_early_stops_and_dense_solutions_keep_their_own_path(taken, monkeypatch, settings):
+    XVMClassifier(eta=0.02, C=10).fit(X[:600], EIGHT[:600])
+    assert taken
+    taken.clear()
     model = XVMClassifier(**{"eta": 0.02, "C": 10} | settings)
     beta = model.fit(X[:600], EIGHT[:600]).beta_
     monkeypatch.setattr(chunks, "FEWEST_POINTS", np.inf)
@@ -150,11 +158,3 @@ def test_ctrl_c_keeps_the_last_pass_and_a_warm_start_goes_on_from_it(taken, monk
     assert model.fit(X, EIGHT).history_[0]["dual_margin"][0] == pytest.approx(reached)
     assert model.duality_ratio_[0] >= 0.999
     assert not model.fit(X, EIGHT).n_iter_.any()
-
-
-def test_the_time_limit_ends_it_with_the_ratio_of_all_the_points(taken, monkeypatch):
-    monkeypatch.setattr(Budget, "out_of_time", property(lambda _: len(taken) >= 2))
-    with pytest.warns(ConvergenceWarning, match="max_time"):
-        model = XVMClassifier(eta=0, C=np.inf, gamma=0.05, max_time=1000).fit(X, EIGHT)
-    true = true_ratio(Problem(X, EIGHT, kernel=RBF), model)
-    assert len(taken) == 2 and model.duality_ratio_[0] == pytest.approx(true)

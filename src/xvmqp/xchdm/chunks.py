@@ -20,7 +20,7 @@ from xvmqp.xchdm.gram.cache import values_are_dear
 from xvmqp.xchdm.gram.room import MOST_AUTOMATIC
 from xvmqp.xchdm.history import joined
 from xvmqp.xchdm.resources import Resources
-from xvmqp.xchdm.stopping import StoppingRule
+from xvmqp.xchdm.stopping import Budget, StoppingRule
 
 # When chunks pay. Nothing here follows `cache_size`, which is to change only the speed.
 FEWEST_POINTS = 100_000  # with fewer, a sparse solution's rows nearly fit the automatic cache
@@ -98,18 +98,13 @@ class _Chunking:
         return [self._solutions[number] for number in numbers]
 
     def _short(self, numbers: Sequence[int]) -> list[int]:
-        """Those that their last pass left short of the rule. Past the deadline, they end there."""
-        short = [number for number in numbers if self._solutions[number].status == "max_iter"]
-        if not self._resources.budget.out_of_time:
-            return short
-        for number in short:
-            self._solutions[number] = replace(self._solutions[number], status="max_time")
-        return []
+        """Those that their last pass left short of the rule."""
+        return [number for number in numbers if self._solutions[number].status == "max_iter"]
 
     def _pass(self, numbers: Sequence[int], rule: StoppingRule) -> None:
         """A solve that may take no step. It reads each row once, and so needs no cache."""
-        budget = replace(self._resources.budget, max_iter=0)
-        self._solve_whole(numbers, rule, replace(self._resources, budget=budget, cache_size=0))
+        no_steps = replace(self._resources, budget=Budget(max_iter=0), cache_size=0)
+        self._solve_whole(numbers, rule, no_steps)
 
     def _solve_whole(self, numbers: Sequence[int], rule: StoppingRule, given: Resources) -> None:
         def report(position: int, steps: int, ratio: float) -> None:
@@ -137,8 +132,6 @@ class _Chunking:
     def _solve_chunk(self, number: int, rule: StoppingRule) -> bool:
         """Whether the multipliers have moved, and not to a stall that a next chunk would repeat."""
         problem, last = self._problems[number], self._solutions[number]
-        if self._resources.budget.out_of_time:
-            return False
 
         def report(_: int, steps: int, __: float) -> None:
             self._resources.report(number, last.steps + steps, last.certificate.ratio)
@@ -163,7 +156,7 @@ def _seeds(
     """Multipliers for the first pass, or None where chunks would not pay."""
     n, kernel = problems[0].n, problems[0].kernel
     dear = kernel.name in ("poly", "rbf") and values_are_dear(kernel, problems[0].X)
-    limited = resources.budget.max_iter is not None  # which is an early stop
+    limited = resources.budget != Budget()  # when cut short, plain pair steps leave a better model
     if n < FEWEST_POINTS or not dear or limited:
         return None
     seeds = [start for start in starts if start is not None]
