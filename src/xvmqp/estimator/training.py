@@ -19,7 +19,7 @@ from xvmqp.estimator.prepared import PreparedRows
 from xvmqp.estimator.settings import Settings
 from xvmqp.estimator.solvers import SOLVERS
 from xvmqp.estimator.tasks import Task, split
-from xvmqp.xchdm.audit import Solver
+from xvmqp.xchdm.audit import Solver, heed_ctrl_c
 from xvmqp.xchdm.gram.base import SMALL
 from xvmqp.xchdm.resources import Resources
 from xvmqp.xchdm.stopping import Budget, StoppingRule
@@ -158,8 +158,7 @@ def _solve(
     solved = solver(problems, starts, rules, replace(resources, budget=budget, report=report))
     for job, problem, solutions in zip(batch, problems, solved, strict=True):
         job.record(problem, solutions, rows)
-    if any(solution.status == "interrupted" for each in solved for solution in each):
-        raise KeyboardInterrupt
+    heed_ctrl_c(solved)
 
 
 def _name_a_trivial_classifier(jobs: list[Job], data: PreparedRows, resources: Resources) -> None:

@@ -45,6 +45,16 @@ MOST_SAMPLES = 32
 NUMBERS_AT_ONCE = 2**18  # features or kernel values in a strip, which stays in the fast caches
 
 
+def interrupted(solved: Sequence[Sequence[Solution]]) -> bool:
+    """A `Solver` answers Ctrl-C with what it has reached, so that its caller can keep that."""
+    return any(solution.status == "interrupted" for each in solved for solution in each)
+
+
+def heed_ctrl_c(solved: Sequence[Sequence[Solution]]) -> None:
+    if interrupted(solved):
+        raise KeyboardInterrupt
+
+
 def audited(
     solve: Solver,
     problems: Sequence[Problem],
@@ -58,7 +68,7 @@ def audited(
     precise values to go on with, gets the status "imprecise".
     """
     solved = solve(problems, starts, rules, resources)
-    if any(solution.status == "interrupted" for each in solved for solution in each):
+    if interrupted(solved):
         return solved
     try:
         for number, rule in enumerate(rules):
@@ -95,9 +105,8 @@ def _go_on_plainly(
     budget = resources.budget.after(max(solutions[at].steps for at in doubted))
     starts = [solutions[at].multipliers for at in doubted]
     solved = solve(plain, starts, [rule], replace(resources, budget=budget, report=report))
+    heed_ctrl_c(solved)
     later = [solution for [solution] in solved]
-    if any(solution.status == "interrupted" for solution in later):
-        raise KeyboardInterrupt
     for position in _doubted(plain, later, rule, resources.threads):
         later[position] = replace(later[position], status="imprecise")
     return [

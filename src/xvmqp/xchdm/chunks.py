@@ -15,7 +15,7 @@ from xvmqp._runtime.arrays import Indices, Matrix
 from xvmqp._runtime.progress import report_nothing
 from xvmqp.problem import Multipliers, Problem
 from xvmqp.solution import Solution
-from xvmqp.xchdm.audit import Solver
+from xvmqp.xchdm.audit import Solver, heed_ctrl_c, interrupted
 from xvmqp.xchdm.gram.cache import values_are_dear
 from xvmqp.xchdm.gram.room import MOST_AUTOMATIC
 from xvmqp.xchdm.history import joined
@@ -57,7 +57,7 @@ def chunked(
         else:
             first_rule = rule if all(starts) else ROUGH
             found[rule] = _Chunking(solve, problems, seeds, resources).follow(first_rule, rule)
-        if any(solution.status == "interrupted" for solution in found[rule]):
+        if interrupted([found[rule]]):
             found = dict.fromkeys(rules, found[rule]) | found
     return [[found[rule][number] for rule in rules] for number in range(len(problems))]
 
@@ -118,7 +118,7 @@ class _Chunking:
         solved = self._solve(problems, starts, [rule], replace(given, report=report))
         for number, [solution] in zip(numbers, solved, strict=True):
             self._record(number, solution)
-        _heed_ctrl_c(solved)
+        heed_ctrl_c(solved)
 
     def _record(self, number: int, solution: Solution) -> None:
         """With the steps and the readings of all that went before."""
@@ -140,7 +140,7 @@ class _Chunking:
         start = Multipliers(last.multipliers.inner[rows], last.multipliers.outer[rows])
         part = _part(problem, rows, problem.X[rows])
         solved = self._solve([part], [start], [rule], replace(self._resources, report=report))
-        _heed_ctrl_c(solved)
+        heed_ctrl_c(solved)
         [[solution]] = solved
         self._multipliers[number] = _spread(solution.multipliers, rows, problem.n)
         self._steps[number] += solution.steps
@@ -168,8 +168,8 @@ def _seeds(
     support = np.array([seed.inner + seed.outer > 0 for seed in seeds])
     row_bytes = n * np.dtype(np.float32).itemsize
     wanted_rows = n * support.any(axis=0).sum() / seen
-    sparse = support.sum(axis=1).mean() <= MOST_SUPPORT * seen
-    return seeds if sparse and wanted_rows * row_bytes >= FEWEST_BYTES else None
+    few_vectors = support.sum(axis=1).mean() <= MOST_SUPPORT * seen
+    return seeds if few_vectors and wanted_rows * row_bytes >= FEWEST_BYTES else None
 
 
 def _sample(problems: Sequence[Problem]) -> Indices:
@@ -187,7 +187,7 @@ def _solve_sample(
     X = problems[0].X[rows]
     parts = [_part(problem, rows, X) for problem in problems]
     solved = solve(parts, [None] * len(parts), [ROUGH], replace(resources, report=report_nothing))
-    _heed_ctrl_c(solved)
+    heed_ctrl_c(solved)
     return [_spread(solution.multipliers, rows, problems[0].n) for [solution] in solved]
 
 
@@ -223,8 +223,3 @@ def _spread(part: Multipliers, rows: Indices, n: int) -> Multipliers:
     mass = np.zeros((2, n))
     mass[:, rows] = part.inner, part.outer
     return Multipliers(*mass)
-
-
-def _heed_ctrl_c(solved: list[list[Solution]]) -> None:
-    if any(solution.status == "interrupted" for each in solved for solution in each):
-        raise KeyboardInterrupt
