@@ -23,13 +23,22 @@ def tables(
     ] = None,
     results: Annotated[
         Path | None,
-        Option(metavar="FILE", help="Where cells are saved and resumed from; tables.json."),
+        Option(
+            metavar="FILE",
+            help="Where cells are saved and resumed from: tables.json, or tables-quick.json. Those "
+            "made with other settings, data or solver code are run again.",
+        ),
     ] = None,
     quick: Annotated[
         bool, Option("--quick", help=f"Train on {QUICK_ROWS} images and test on {QUICK_TEST_ROWS}.")
     ] = False,
     scheduler: Annotated[
-        str | None, Option(metavar="ADDRESS", help="Spread the runs over a Dask cluster.")
+        str | None,
+        Option(
+            metavar="ADDRESS",
+            help="Spread the runs over a Dask cluster. Install the dask extra here and on the "
+            "workers. A run uses every core, so start one worker a machine, with --nthreads 1.",
+        ),
     ] = None,
     stored: Annotated[
         bool, Option("--stored", help="Run nothing, and print the project's own results.")

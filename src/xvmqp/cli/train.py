@@ -71,7 +71,11 @@ def train(
     normalize: options.Normalize = False,
     class_weight: Annotated[
         list[str] | None,
-        Option("--class-weight", metavar="LABEL=W", help="Scale C for a class, or `balanced`."),
+        Option(
+            "--class-weight",
+            metavar="LABEL=W",
+            help="Scale C for a class; repeatable. Or `balanced`, to weigh all classes alike.",
+        ),
     ] = None,
     solver: options.Solver = "xchdm",
     method: options.Method = "auto",
@@ -95,6 +99,7 @@ def train(
     """Train a model on a data file.
 
     Ctrl-C and --max-time save the model as far as it has got, and --resume goes on from there.
+    A second Ctrl-C skips computing its duality ratio.
     """
     from xvmqp.cli.destination import check_model_destination
     from xvmqp.cli.fitting import TUNED, Fitting, Request

@@ -77,7 +77,8 @@ def solve(
 
     The solver's multipliers are polished, so that they are exactly zero off the support, and
     certified in the units of the data. Polishing may only remove noise: the solver's own
-    multipliers and optimal value must be right without it.
+    multipliers and optimal value must be right without it, to 1e-5 under Clarabel and 1e-4 under
+    other solvers.
 
     Parameters
     ----------
@@ -88,7 +89,8 @@ def solve(
     formulation : callable, optional
         A function from a problem to its `Model`. The default is `dual`, or `soft_dual` under the
         hinge loss. The oracle's own formulations are given the points centred and rescaled. Any
-        other is given `problem` itself, so its features should be near 1 in size.
+        other is given `problem` itself, so its features should be near 1 in size. Its optimal
+        value may be ±D, ±D/2, ±D², ±D²/2 or ±2/D².
     **options
         `verbose` and the solver's own options, as in `Model.solve`.
 
@@ -107,6 +109,9 @@ def solve(
         If the formulation's answer is not the optimum of the plain XVM, as when it is wrong or a
         change to it binds, or if that answer is not accurate enough to decide the problem,
         whatever the solver's status. The message names the condition that is missed.
+    ValueError
+        If the problem is too large, or the kernel matrix is indefinite, asymmetric or not finite.
+        The two errors above are ValueErrors too.
 
     Examples
     --------

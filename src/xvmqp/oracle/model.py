@@ -62,7 +62,14 @@ class Model:
     and as text elsewhere. A copy or a pickle has variables and parameters of its own.
 
     All that is read from a model is of its last solve, whatever has been solved since over the same
-    variables. If a parameter has been set since, a warning says so.
+    variables. If a parameter has been set since, a warning says so. Only ``variables[name].value``
+    follows the latest solve of any model that shares the variable.
+
+    In print, ∘ multiplies entry by entry, Σ adds all the entries, 𝟙 is a vector of ones, eᵢ is a
+    unit vector, and I₊ puts a vector at the positive points' places. An array that is not the
+    problem's appears as A₁ or c₁, unless `named` names it. A multiplier prints as λ with its
+    constraint's name, or as that name if it is a free letter, such as "alpha". Those of "inner"
+    and "outer" are ``a`` and ``a*``.
 
     Attributes
     ----------
@@ -174,7 +181,8 @@ class Model:
         """The settings that can change with no new model, by name.
 
         Set a parameter's ``value`` and solve again. "eta" takes a number or (η₋, η₊). A soft
-        margin has "C", a number or one for each point, and capped weights have "cap".
+        margin has "C", a number or one for each point, and capped weights have "cap". The
+        built-in formulations are not compiled again for a new value.
         """
         return tree.by_name(tree.parameters_in(self.program.objective, *self.program.constraints))
 
@@ -192,7 +200,8 @@ class Model:
         objective : cvxpy.Minimize or cvxpy.Maximize, optional
             In place of the present one, whose expression is ``model.program.objective.expr``.
         add : constraint, list of constraints, or dict of them by name
-            Further constraints, which may bring new variables and parameters.
+            Further constraints, which may bring new variables and parameters. With integer
+            variables, if the solver takes them, the answer has no multipliers.
         drop : str or list of str
             The names of constraints to leave out. To replace one, drop it and add it.
 

@@ -35,7 +35,9 @@ def plot_geometry(
 
     Extrapolation happens in the kernel's feature space, so only a linear model gets extrapolated
     hulls. They are the reduced ones if a `Solution` was solved with a cap. The aspect is made
-    equal, unless a scale is logarithmic or one side would be over 12 times the other.
+    equal, unless a scale is logarithmic or one side would be over 12 times the other. A changed
+    model's X₊ and X₋ are made from its multipliers, so the segment between them need not be at a
+    right angle to the boundary.
 
     Parameters
     ----------

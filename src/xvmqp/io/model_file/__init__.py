@@ -30,16 +30,23 @@ def save_model(model: Any, path: str | os.PathLike[str]) -> None:
         An `XVMClassifier`, an `XVMClassifierCV`, or what `compress` returns. It may lie inside a
         ``CalibratedClassifierCV(ensemble=False)``, and at the end of a ``Pipeline`` of
         ``StandardScaler``, ``MinMaxScaler``, ``RobustScaler``, ``MaxAbsScaler``,
-        ``SimpleImputer``, ``OneHotEncoder`` and ``ColumnTransformer`` steps.
+        ``VarianceThreshold``, ``SimpleImputer``, ``OneHotEncoder`` and ``ColumnTransformer`` steps.
     path : str or path
         The file is written under exactly this name. If that fails, an earlier file stays whole.
 
     Raises
     ------
     ValueError
-        For what cannot be stored without pickle, such as a callable kernel.
+        For what cannot be stored without pickle, such as a callable kernel, a subclass, an
+        imputer's indicators, an encoder's infrequent categories, or columns chosen by a slice or
+        a mask.
     OSError
         If the file cannot be written.
+
+    Warns
+    -----
+    UserWarning
+        If a ``scoring`` function or an unusual ``cv`` object is left out. No score depends on it.
 
     Examples
     --------

@@ -22,7 +22,8 @@ def dualize(model: Model | cp.Problem) -> Model:
     Each constraint gives a multiplier of its name and shape, with CVXPY's sign. Each variable
     gives a stationarity condition of its name, whose multiplier is that variable. Two things are
     eliminated, as they would be by hand: a variable whose square is in the objective, and the
-    multiplier of a constraint x ≥ 0.
+    multiplier of a constraint x ≥ 0. A norm, a maximum or another curved term gives a further
+    variable v, with its own constraints.
 
     Parameters
     ----------

@@ -106,7 +106,8 @@ class EtaPath:
         NotSeparableError
             If the hulls overlap at this η, or are too near for `oracle.solve` to part them.
         OracleError
-            If the margin is so small that rounding errors fail the certificate.
+            If the margin is so small that rounding errors fail the certificate, as they may
+            below about 1e-4 of the radius of the data.
         """
         if np.ndim(eta) != 0:
             raise ValueError("The path has one eta for both classes: give a single number.")
