@@ -17,7 +17,7 @@ from xvmqp.kernels import Kernel
 from xvmqp.kernels.points import Points
 from xvmqp.xchdm.gram.products import Products
 
-GROUP = 512  # points; four rows of a strip, and the vectors beside them, fit the first cache
+GROUP = 512  # points; a row of a strip, and the vectors beside it, fit the first cache
 ROWS_AT_ONCE = 256  # of a strip that is being computed, which then fit the second
 STALE = 2 / 3  # with a smaller share of the covered points in use, it pays to begin again
 FEW = 1 / 16  # so small a share of the columns is computed sooner than a triangle is read
@@ -137,34 +137,17 @@ class SymmetricProducts(Products):
 
 @vectorised
 def _add_both_ways(K: Floats, row: int, column: int, vector: Floats, sums: Floats) -> None:
-    """K is a block at (row, column). Add its share of the product, and its transpose's.
-
-    Four rows go side by side, so that the sums across them are written a quarter as often.
-    """
+    """K is a block at (row, column). Add its share of the product, and its transpose's."""
     height, width = K.shape
-    whole = height - height % 4
     v = vector[column : column + width]
     across = np.zeros(width, sums.dtype)
     zero = across[0]  # in the precision of the sums
-    for i in range(0, whole, 4):
-        a, b, c, d = K[i], K[i + 1], K[i + 2], K[i + 3]
-        at = row + i
-        va, vb, vc, vd = vector[at], vector[at + 1], vector[at + 2], vector[at + 3]
-        sum_a = sum_b = sum_c = sum_d = zero
+    for i in range(height):
+        values, weight, total = K[i], vector[row + i], zero
         for j in range(width):
-            sum_a += a[j] * v[j]
-            sum_b += b[j] * v[j]
-            sum_c += c[j] * v[j]
-            sum_d += d[j] * v[j]
-            across[j] += (va * a[j] + vb * b[j]) + (vc * c[j] + vd * d[j])
-        sums[at] += sum_a
-        sums[at + 1] += sum_b
-        sums[at + 2] += sum_c
-        sums[at + 3] += sum_d
-    for i in range(whole, height):
-        for j in range(width):
-            sums[row + i] += K[i, j] * v[j]
-            across[j] += K[i, j] * vector[row + i]
+            total += values[j] * v[j]
+            across[j] += weight * values[j]
+        sums[row + i] += total
     for j in range(width):
         sums[column + j] += across[j]
 
