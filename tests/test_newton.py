@@ -185,7 +185,7 @@ def test_both_inverses_follow_points_that_come_and_go():
     L = make_blobs(600, 30, random_state=0)[0] / 10
     K, epsilon = L @ L.T, rng.uniform(0.1, 1, 600)
     exact = ExactInverse(lambda rows, columns: K[np.ix_(rows, columns)], 600)
-    low_rank = LowRankInverse(FactorProducts(L, 30, Threads()))
+    low_rank = LowRankInverse(FactorProducts(L, Threads()))
     free = np.arange(600) < 450
     for changes in (0, 20, 20, 200, 5):
         free[rng.choice(600, changes, replace=False)] ^= True

@@ -33,14 +33,14 @@ class Products(ABC):
 
 
 class FactorProducts(Products):
-    """For K = LLᵀ, where L is the first `rank` columns of `factor`."""
+    """For K = LLᵀ, where L is the `factor`."""
 
     pays_to_select = True
 
-    def __init__(self, factor: Floats, rank: int, threads: Threads) -> None:
+    def __init__(self, factor: Floats, threads: Threads) -> None:
         super().__init__(len(factor))
         self.factor = factor
-        self.rank = rank
+        self.rank = factor.shape[1]
         self.threads = threads
 
     def everywhere(self, rows: Indices, values: Floats) -> Floats:
@@ -54,7 +54,7 @@ class FactorProducts(Products):
 
         def share(part: slice) -> Floats:
             some = np.ascontiguousarray(weights[:, part])
-            return _combine_rows(self.factor, self.rank, rows[part], some)
+            return _combine_rows(self.factor, rows[part], some)
 
         return np.sum(self.threads.map(share, self.shares(rows)), axis=0)
 
@@ -75,14 +75,14 @@ class FactorProducts(Products):
 
 
 @vectorised
-def _combine_rows(L: Floats, rank: int, rows: Indices, weights: Floats) -> Floats:
-    totals = np.zeros((len(weights), rank))
+def _combine_rows(L: Floats, rows: Indices, weights: Floats) -> Floats:
+    totals = np.zeros((len(weights), L.shape[1]))
     for i in range(len(rows)):
         row = L[rows[i]]
         for k in range(len(weights)):
             weight, total = weights[k, i], totals[k]
             if weight:
-                for j in range(rank):
+                for j in range(len(row)):
                     total[j] += weight * row[j]
     return totals
 

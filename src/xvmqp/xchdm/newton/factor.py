@@ -43,14 +43,12 @@ def factorise(
     )
 
 
-def sketches(factor: Factor) -> list[tuple[int, Floats]]:
-    """Ever more of the factor's columns: how many, and what they miss of the diagonal."""
+def sketches(factor: Factor) -> list[Factor]:
+    """Ever more of the factor's columns. Each sketch is a copy, since that is read far sooner."""
     L, missed = factor
-    rank = L.shape[1]
-    found = [(rank, missed)] if rank else []
-    while rank // COARSER >= COARSEST:
-        dropped = L[:, rank // COARSER : rank]
+    found = [factor] if L.size else []
+    while (rank := L.shape[1] // COARSER) >= COARSEST:
+        L, dropped = np.ascontiguousarray(L[:, :rank]), L[:, rank:]
         missed = missed + np.einsum("ij,ij->i", dropped, dropped)
-        rank //= COARSER
-        found.insert(0, (rank, missed))
+        found.insert(0, Factor(L, missed))
     return found

@@ -120,7 +120,7 @@ class LowRankInverse:
             total: Floats | float = 0.0
             for start in range(0, len(rows), ROWS_AT_ONCE):
                 some = rows[start : start + ROWS_AT_ONCE]
-                weighted = L.factor[some, : L.rank] * np.sqrt(weights[some])[:, None]
+                weighted = L.factor[some] * np.sqrt(weights[some])[:, None]
                 total += weighted.T @ weighted
             return total
 

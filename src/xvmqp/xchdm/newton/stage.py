@@ -64,10 +64,10 @@ def _take_newton_steps(run: Run, chain: Continuation, shared: "_Shared") -> None
     """Each answer becomes the run's state at once, so that Ctrl-C loses little."""
     gram, plan, start = shared.gram, run.plan, run.state
     inverse = None
-    for rank, missed in shared.sketches if run.cold else ():
-        L = FactorProducts(shared.factor().L, rank, shared.within_run)
+    for sketch in shared.sketches if run.cold else ():
+        L = FactorProducts(sketch.L, shared.within_run)
         inverse = LowRankInverse(L)
-        chain.sketch(Operator(L, inverse.on, missed), run.tolerance)
+        chain.sketch(Operator(L, inverse.on, sketch.missed), run.tolerance)
         if (mass := start.dual.feasible(chain.point.z)).any():
             projections = L.everywhere(*_alpha(start, mass))
             shared.advance(run, start.moved_to(mass, projections, Precision.GUESS))
@@ -75,7 +75,7 @@ def _take_newton_steps(run: Run, chain: Continuation, shared: "_Shared") -> None
     def low_rank() -> LowRank:
         """The finest sketch's inverse, if there was one."""
         L, missed = shared.factor()
-        products = FactorProducts(L, L.shape[1], shared.within_run)
+        products = FactorProducts(L, shared.within_run)
         return LowRank(inverse or LowRankInverse(products), missed)
 
     if chain.pull > 0 or gram.noise(chain.point.z) > NOISE * run.tolerance:
@@ -121,7 +121,7 @@ class _Shared:
 
     def __init__(self, runs: Sequence[Run], gram: Gram) -> None:
         self.gram = gram
-        self.sketches: list[tuple[int, Floats]] = []
+        self.sketches: list[Factor] = []
         self._runs = runs
         self._plan = plan = runs[0].plan
         self._factor: Factor | None = None
@@ -163,8 +163,7 @@ class _Shared:
                 raise _Ended
 
         if self._plan.own_factor:
-            L = self.factor().L
-            return FactorProducts(L, L.shape[1], self.within_run)
+            return FactorProducts(self.factor().L, self.within_run)
         return gram.dense_products(Allowance(self._room, self.within_run, check))
 
     @cached_property
