@@ -32,6 +32,10 @@ def classes(rows):
     return make_classification(rows, 20, n_informative=10, n_classes=20, random_state=0)
 
 
+def narrow(rows):
+    return make_classification(rows, 8, n_informative=8, n_redundant=0, flip_y=0.1, random_state=0)
+
+
 FITS = {
     "15,000 MNIST images, η = 1": (mnist, 15_000, PAPER | {"eta": 1, "ratio": 0.5}),
     "15,000 MNIST images, η = 0": (mnist, 15_000, PAPER | {"eta": 0, "ratio": 0.99}),
@@ -42,11 +46,12 @@ FITS = {
     "2,000 noisy moons, SVM, C = 100": (moons, 2_000, SVM | {"C": 100}),
     "15,000 dense rows": (dense, 15_000, {}),
     "15,000 dense rows, pair steps": (dense, 15_000, {"ratio": 0.98, "method": "pairs"}),
+    "8,000 narrow rows, C = 100": (narrow, 8_000, {"C": 100}),
     "10,000 sparse texts, linear": (text, 10_000, {"kernel": "linear"}),
     "20 classes, SVM": (classes, 10_000, SVM),
 }
 XVM_MNIST, SVM_MNIST, ALL_MNIST, HUGE, MOONS, MANY_MOONS, SVM_MOONS, *OTHERS = FITS
-DENSE, EARLY_DENSE, TEXT, CLASSES = OTHERS
+DENSE, EARLY_DENSE, NARROW, TEXT, CLASSES = OTHERS
 
 
 class Speedup(NamedTuple):
@@ -81,6 +86,7 @@ SPEEDUPS = [
         DENSE,
         {"xchdm.gram.cache.CachedGram.dense_products": Gram.dense_products},
     ),
+    Speedup("gram/products.py", NARROW, {"xchdm.newton.stage.CONTRACTION": 0}),
     Speedup("working_set.py", SVM_MNIST, {"xchdm.plan.SMALL": np.inf}),
     Speedup("chunks.py", HUGE, {"xchdm.plan.CHUNK_POINTS": np.inf}),
     Speedup("gram/cache.py", XVM_MNIST, {}, {"cache_size": 0}),

@@ -74,6 +74,9 @@ MISTAKES = {
     "the Newton system has twice the ridge": Mistake(
         SOLVER, "self._epsilon = epsilon", "self._epsilon = 2 * epsilon", "Newton, hinge"
     ),
+    "float32 products are never refined": Mistake(
+        SOLVER, "self._fine.everywhere", "self._coarse.everywhere", "Newton, float32 refined"
+    ),
     "conjugate gradients lose track of Kx": Mistake(
         SOLVER, "Kx += size / curvature", "Kx -= size / curvature", "Newton, low-rank guide"
     ),

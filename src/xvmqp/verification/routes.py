@@ -108,6 +108,7 @@ def _routes() -> list[Route]:
         Route("Newton, low-rank guide", soft, FINE, "newton", newton64, FLOAT64 | LOW_RANK),
         Route("Newton, small cache", soft, FINE, "newton", newton64, FLOAT64 | SMALL_CACHE),
         Route("Newton, float32", soft, FLOAT32_RATIO, "newton", newton32, FLOAT32),
+        Route("Newton, float32 refined", soft, FINE, "newton", newton32, FLOAT32),
         Route("Newton, hinge", hinge, FINE, "newton", newton64, FLOAT64),
         Route("Newton, hard margin", hard, FINE, "newton", newton64, FLOAT64),
         Route("Newton, linear", linear, FINE, "newton", newton64),

@@ -32,6 +32,27 @@ class Products(ABC):
         return self.everywhere(rows, values)[rows]
 
 
+class RefinedProducts(Products):
+    """The many products `among` some points are `coarse`, and the few `everywhere` are `fine`.
+
+    The coarse ones only update depths, so their errors shrink with the steps that are left.
+    """
+
+    pays_to_select = True
+
+    def __init__(self, coarse: Products, fine: Products) -> None:
+        super().__init__(fine.n)
+        self._coarse = coarse
+        self._fine = fine
+
+    def everywhere(self, rows: Indices, values: Floats) -> Floats:
+        used = np.flatnonzero(values)
+        return self._fine.everywhere(rows[used], values[used])
+
+    def among(self, rows: Indices, values: Floats) -> Floats:
+        return self._coarse.among(rows, values)
+
+
 class FactorProducts(Products):
     """For K = LLᵀ, where L is the `factor`."""
 

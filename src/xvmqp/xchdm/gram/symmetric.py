@@ -46,11 +46,11 @@ class SymmetricProducts(Products):
     def among(self, rows: Indices, values: Floats) -> Floats:
         if np.count_nonzero(values) < FEW * len(rows):
             return self.rectangle(rows, rows, values)
-        return self._triangle(rows, values, self._dtype)[self._place[rows]]
+        return self._triangle(rows, values)[self._place[rows]]
 
     def everywhere(self, rows: Indices, values: Floats) -> Floats:
         product = np.empty(self.n)
-        covered = self._triangle(rows, values, np.float64)
+        covered = self._triangle(rows, values)
         product[self._covered.index] = covered
         others = np.flatnonzero(self._place < 0)
         product[others] = self.rectangle(others, rows, values)
@@ -73,15 +73,15 @@ class SymmetricProducts(Products):
         self._threads.map(fill, range(0, len(rows), ROWS_AT_ONCE))
         return sums
 
-    def _triangle(self, rows: Indices, values: Floats, dtype: Any) -> Floats:
+    def _triangle(self, rows: Indices, values: Floats) -> Floats:
         """The product at the covered points, in their order."""
         self._cover(rows)
-        vector = np.zeros(len(self._covered), dtype)
+        vector = np.zeros(len(self._covered))
         vector[self._place[rows]] = values
 
         def strip_sums(number: int) -> Floats:
             self._check()
-            sums = np.zeros(self._groups[number].stop, dtype)
+            sums = np.zeros(self._groups[number].stop)
             self._add_strip(number, vector, sums)
             return sums
 
@@ -140,10 +140,9 @@ def _add_both_ways(K: Floats, row: int, column: int, vector: Floats, sums: Float
     """K is a block at (row, column). Add its share of the product, and its transpose's."""
     height, width = K.shape
     v = vector[column : column + width]
-    across = np.zeros(width, sums.dtype)
-    zero = across[0]  # in the precision of the sums
+    across = np.zeros(width)
     for i in range(height):
-        values, weight, total = K[i], vector[row + i], zero
+        values, weight, total = K[i], vector[row + i], 0.0
         for j in range(width):
             total += values[j] * v[j]
             across[j] += weight * values[j]

@@ -83,7 +83,7 @@ class Descent:
                 return done
             stuck = length == 0
             on_trust = False
-            accuracy = max(tolerance, min(accuracy, FORCING * error) * (SHARPER if stuck else 1))
+            accuracy = max(tolerance, min(accuracy, FORCING * error)) * (SHARPER if stuck else 1)
         return False
 
     def _aim(self, accuracy: float) -> tuple[Iterate, float]:

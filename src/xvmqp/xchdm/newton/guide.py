@@ -11,7 +11,7 @@ from xvmqp.xchdm.gram.products import Products
 from xvmqp.xchdm.newton.inverses import ExactInverse, Inverse, LowRankInverse
 
 DIRECT_PER_RANK = 1.7  # with fewer free points than this times the rank, Cholesky is the cheaper
-CUBE_PER_VALUE = 120  # factorising m points, over the steps that it serves, costs m³ / this values
+CUBE_PER_VALUE = 60  # factorising m points, over the steps that it serves, costs m³ / this values
 MOST_DIRECT = 4096  # free points, which take a second and 400 MB
 BYTES_PER_ENTRY = 3 * 8  # a block, its factor, and that factor's last version
 

@@ -18,7 +18,7 @@ from xvmqp.kernels.low_rank import Factor
 from xvmqp.xchdm.dual import INNER, OUTER
 from xvmqp.xchdm.gram import open_gram
 from xvmqp.xchdm.gram.base import Allowance, Combination, Gram, nonzero
-from xvmqp.xchdm.gram.products import FactorProducts, Products
+from xvmqp.xchdm.gram.products import FactorProducts, Products, RefinedProducts
 from xvmqp.xchdm.newton.continuation import Continuation, Operator
 from xvmqp.xchdm.newton.factor import factorise, sketches
 from xvmqp.xchdm.newton.guide import Guide, LowRank
@@ -28,6 +28,7 @@ from xvmqp.xchdm.run import Run
 from xvmqp.xchdm.state import State
 
 NOISE = 0.25  # the share of the tolerance that float32 kernel values may take
+CONTRACTION = 0.25  # the most that a descent on float32 values may leave of the last one's error
 
 
 class _Ended(Exception):
@@ -78,9 +79,15 @@ def _take_newton_steps(run: Run, chain: Continuation, shared: "_Shared") -> None
         products = FactorProducts(L, shared.within_run)
         return LowRank(inverse or LowRankInverse(products), missed)
 
+    products = shared.products(gram, run, shared.room)
     if chain.pull > 0 or gram.noise(chain.point.z) > NOISE * run.tolerance:
+        # An error of 1 in the depths moves z by up to 1/ridge, and so brings this error in turn.
+        errors_shrink = chain.pull == 0 and gram.noise(1 / start.dual.ridge) < CONTRACTION
         gram = shared.float64_gram
-    products = shared.products(gram, run)
+        if errors_shrink:
+            products = RefinedProducts(products, shared.products(gram, run, room=0))
+        else:
+            products = shared.products(gram, run, shared.room)
     rank = shared.factor().L.shape[1] if run.cold or plan.own_factor else plan.rank
     guide = Guide(gram, products, low_rank, rank, shared.guide_room)
 
@@ -137,7 +144,7 @@ class _Shared:
         factor_room = int(FACTOR_ROOM * plan.memory.room)
         left = max(factor_room - gram.n * plan.most_rank * self._value_bytes, 0)
         self.guide_room = left // self.over_runs.count
-        self._room = (plan.memory.room - factor_room) // self.over_runs.count
+        self.room = (plan.memory.room - factor_room) // self.over_runs.count
 
     def suits_newton(self) -> bool:
         """Builds the factor and the sketches for cold runs, while all the threads are free."""
@@ -145,7 +152,7 @@ class _Shared:
             return True
         factor = self.factor(self.gram.source.threads)
         self.sketches = sketches(factor)
-        fits = self.gram.n**2 // 2 * self._value_bytes <= self._room
+        fits = self.gram.n**2 // 2 * self._value_bytes <= self.room
         return self._plan.suits_newton(factor.missed, self.gram.source.diagonal, fits)
 
     def factor(self, threads: Threads | None = None) -> Factor:
@@ -157,14 +164,14 @@ class _Shared:
                 self._factor = factorise(self.gram, self._plan, ridge, threads, must_stop)
             return self._factor
 
-    def products(self, gram: Gram, run: Run) -> Products:
+    def products(self, gram: Gram, run: Run, room: int) -> Products:
         def check() -> None:
             if self._must_stop(run):
                 raise _Ended
 
         if self._plan.own_factor:
             return FactorProducts(self.factor().L, self.within_run)
-        return gram.dense_products(Allowance(self._room, self.within_run, check))
+        return gram.dense_products(Allowance(room, self.within_run, check))
 
     @cached_property
     def float64_gram(self) -> Gram:
