@@ -86,7 +86,9 @@ SPEEDUPS = [
         DENSE,
         {"xchdm.gram.cache.CachedGram.dense_products": Gram.dense_products},
     ),
-    Speedup("gram/products.py", NARROW, {"xchdm.newton.stage.CONTRACTION": 0}),
+    Speedup(
+        "gram/products.py", NARROW, {"xchdm.newton.stage._one_refinement_serves": lambda *_: False}
+    ),
     Speedup("working_set.py", SVM_MNIST, {"xchdm.plan.SMALL": np.inf}),
     Speedup("chunks.py", HUGE, {"xchdm.plan.CHUNK_POINTS": np.inf}),
     Speedup("gram/cache.py", XVM_MNIST, {}, {"cache_size": 0}),

@@ -18,6 +18,7 @@ from threadpoolctl import threadpool_info
 import xvmqp
 from xvmqp import Kernel, Multipliers, Problem, XVMClassifier, certify
 from xvmqp._runtime.threads import Threads, start_threads
+from xvmqp.estimator import training
 from xvmqp.kernels import integer_products
 from xvmqp.xchdm import loop
 from xvmqp.xchdm.gram import cache
@@ -147,6 +148,16 @@ def test_on_real_values_a_batch_moves_scores_only_in_their_seventh_digit(rows, s
     for part in (slice(5, 6), slice(1000, 1037), slice(None, None, -1)):
         moved = np.abs(model.decision_function(X[part]) - together[part])
         assert moved.max() <= share * np.abs(together).max()
+
+
+@pytest.mark.parametrize(("rows", "threads"), [(600, 1), (900, 2)])
+def test_small_pairs_of_classes_get_no_threads_under_the_hinge_loss(rows, threads, monkeypatch):
+    counts = []
+    monkeypatch.setattr(
+        training, "_take_turns", lambda *given: counts.append(given[2].threads.count)
+    )
+    XVMClassifier(loss="hinge", multiclass="ovo", n_jobs=2).fit(X[:rows], y[:rows])
+    assert counts == [threads]
 
 
 def test_two_threads_at_once_on_read_only_arrays(expected, monkeypatch):

@@ -83,7 +83,7 @@ def train(
     goal = max(rule.ratio for rule in rules)
     try:
         with (
-            start_threads(settings.n_jobs, len(data.rows) ** 2) as threads,
+            start_threads(settings.n_jobs, _work(data, settings)) as threads,
             show_progress(names, goal, bool(settings.verbose)) as report,
         ):
             resources = Resources(threads, budget, settings.cache_size, report, settings.method)
@@ -94,6 +94,17 @@ def train(
     for job in trained.all_jobs:
         trained.shortfalls.add(job.name, job.shortfalls)
     return trained
+
+
+def _work(data: PreparedRows, settings: Settings) -> int:
+    """The kernel values that threads could share.
+
+    Under the hinge loss a small pair of classes spends its time in Python, where threads only
+    hinder each other. So there the largest pair alone must be worth them.
+    """
+    if settings.loss == "hinge" and settings.multiclass == "ovo":
+        return int(np.sort(np.bincount(data.codes))[-2:].sum()) ** 2
+    return len(data.rows) ** 2
 
 
 def _take_turns(trained: Trained, solver: Solver, resources: Resources) -> None:

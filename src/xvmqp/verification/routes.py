@@ -18,6 +18,7 @@ from xvmqp.xchdm.stopping import StoppingRule
 POINTS = 240
 FINE = 1 - 1e-9
 FLOAT32_RATIO = 0.999  # a higher one would move on to float64
+REFINED_RATIO = 1 - 1e-5  # which at a high C needs float64 depths between the descents
 ROWS = {"storage": "rows", "working_set": 32}
 FIXED16 = ROWS | {"precisions": (Precision.FIXED16,)}
 FLOAT32 = ROWS | {"precisions": (Precision.FLOAT32,)}
@@ -78,6 +79,7 @@ def _routes() -> list[Route]:
     rbf, quartic = Kernel("rbf", gamma=0.2), Kernel("poly", degree=4)
     eta = (0.02, 0.3)  # so that one slab is open and one is closed
     soft = _clouds(5, gap=2, kernel=rbf, eta=eta, C=3)
+    dear = _clouds(5, gap=2, kernel=rbf, eta=eta, C=300)
     hinge = _clouds(5, gap=2, kernel=rbf, eta=eta, C=3, loss="hinge")
     svm = _clouds(5, gap=2, kernel=rbf, C=3, loss="hinge")
     hard = _clouds(3, gap=7, kernel=rbf, eta=0.02)
@@ -108,7 +110,7 @@ def _routes() -> list[Route]:
         Route("Newton, low-rank guide", soft, FINE, "newton", newton64, FLOAT64 | LOW_RANK),
         Route("Newton, small cache", soft, FINE, "newton", newton64, FLOAT64 | SMALL_CACHE),
         Route("Newton, float32", soft, FLOAT32_RATIO, "newton", newton32, FLOAT32),
-        Route("Newton, float32 refined", soft, FINE, "newton", newton32, FLOAT32),
+        Route("Newton, float32 refined", dear, REFINED_RATIO, "newton", newton32, FLOAT32),
         Route("Newton, hinge", hinge, FINE, "newton", newton64, FLOAT64),
         Route("Newton, hard margin", hard, FINE, "newton", newton64, FLOAT64),
         Route("Newton, linear", linear, FINE, "newton", newton64),

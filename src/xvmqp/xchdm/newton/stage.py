@@ -28,7 +28,6 @@ from xvmqp.xchdm.run import Run
 from xvmqp.xchdm.state import State
 
 NOISE = 0.25  # the share of the tolerance that float32 kernel values may take
-CONTRACTION = 0.25  # the most that a descent on float32 values may leave of the last one's error
 
 
 class _Ended(Exception):
@@ -81,10 +80,8 @@ def _take_newton_steps(run: Run, chain: Continuation, shared: "_Shared") -> None
 
     products = shared.products(gram, run, shared.room)
     if chain.pull > 0 or gram.noise(chain.point.z) > NOISE * run.tolerance:
-        # An error of 1 in the depths moves z by up to 1/ridge, and so brings this error in turn.
-        errors_shrink = chain.pull == 0 and gram.noise(1 / start.dual.ridge) < CONTRACTION
         gram = shared.float64_gram
-        if errors_shrink:
+        if _one_refinement_serves(chain, shared.gram, run.tolerance):
             products = RefinedProducts(products, shared.products(gram, run, room=0))
         else:
             products = shared.products(gram, run, shared.room)
@@ -96,6 +93,16 @@ def _take_newton_steps(run: Run, chain: Continuation, shared: "_Shared") -> None
 
     for mass, projections in chain.answers(Operator(products, invert), run.tolerance):
         shared.advance(run, start.moved_to(mass, projections, gram.precision))
+
+
+def _one_refinement_serves(chain: Continuation, gram: Gram, tolerance: float) -> bool:
+    """Whether steps on coarse kernel values will do, if fine ones give the depths between descents.
+
+    Mending an error of 1 in the depths moves each z by up to 1/ridge, which brings a new error.
+    """
+    if chain.pull > 0:
+        return False
+    return gram.noise(chain.point.z) * gram.noise(1 / chain.dual.ridge) <= NOISE * tolerance
 
 
 def _hand_back(unfinished: list[tuple[Run, State, Continuation]], gram: Gram) -> None:
