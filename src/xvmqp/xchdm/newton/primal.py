@@ -138,10 +138,9 @@ def best_length(loss: Loss, start: Iterate, end: Iterate, longest: float) -> flo
     for i in range(len(short)):
         short_rate[i] -= short[i]
         over_rate[i] = over_rate[i] - over[i] if over[i] > -np.inf else 0.0
-        # From the change in Kα, not from Kα, which may have come from finer kernel values.
-        change = loss.y[i] * (end.projections[i] - start.projections[i])
-        norm_slope += change * start.z[i]
-        norm_curvature += change * (end.z[i] - start.z[i])
+        change = loss.y[i] * (end.z[i] - start.z[i])
+        norm_slope += change * start.projections[i]
+        norm_curvature += change * (end.projections[i] - start.projections[i])
 
     low, high, length, first = 0.0, longest, 0.0, 0.0
     for step in range(SEARCH_STEPS):
