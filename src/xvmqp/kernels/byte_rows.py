@@ -117,21 +117,29 @@ def _multiply(
     right: Floats,
     K: Floats,
 ) -> None:
+    """Sparse rows read a panel by leaps, which the processor cannot foresee.
+
+    So while the blocks of rows work on one panel, each fetches its share of the next.
+    """
     panel_count = len(panels)
     height = BLOCKS_AT_ONCE * ROWS
     sums = np.empty((height, PANELS_AT_ONCE * COLUMNS), np.int32)
     for first in range(0, len(words), height):
         last = min(first + height, len(words))
+        share = panels.shape[1] * COLUMNS * ROWS // (last - first)
         for leftmost in range(0, panel_count, PANELS_AT_ONCE):
             for number in range(leftmost, min(leftmost + PANELS_AT_ONCE, panel_count)):
                 panel = panels[number]
+                next_panel = panels[(number + 1) % panel_count].ravel()
                 at = (number - leftmost) * COLUMNS
                 for i in range(first, last, ROWS):
                     count = counts[i + ROWS - 1]
+                    out = sums[i - first :]
+                    ahead = next_panel[(i - first) // ROWS * share :][:share]
                     if places is None:
-                        multiply_words(words[i:], None, count, panel, sums[i - first :], at)
+                        multiply_words(words[i:], None, count, panel, out, at, ahead)
                     else:
-                        multiply_words(words[i:], places[i:], count, panel, sums[i - first :], at)
+                        multiply_words(words[i:], places[i:], count, panel, out, at, ahead)
 
             start = leftmost * COLUMNS
             scale = right[start : start + PANELS_AT_ONCE * COLUMNS]

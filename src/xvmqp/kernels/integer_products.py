@@ -55,12 +55,22 @@ def _add_dot(builder: Any, total: Any, a: Any, b: Any) -> Any:
     return builder.add(total, call(builder.bitcast(a, halves), builder.bitcast(b, halves)))
 
 
+def _prefetch(builder: Any, pointer: Any) -> None:
+    """Ask memory for a cache line, and go on without waiting. No address can make this fail."""
+    address = builder.bitcast(pointer, cgutils.voidptr_t)
+    to_read, second_level, as_data = map(cgutils.int32_t, (0, 2, 1))
+    arguments = (address, to_read, second_level, as_data)
+    kind = ir.FunctionType(ir.VoidType(), [argument.type for argument in arguments])
+    builder.call(builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind), arguments)
+
+
 def _multiply_words(
-    typing: Any, left: Any, places: Any, count: Any, right: Any, out: Any, at: Any
+    typing: Any, left: Any, places: Any, count: Any, right: Any, out: Any, at: Any, ahead: Any
 ) -> Any:
     """out[r, at + c] = Σₖ left[r, k] · right[places[r, k], c] over k < count.
 
     Where `places` is None it is k itself, and each load from `right` then serves all the rows.
+    The words `ahead` are fetched meanwhile, at an even pace, since a burst of requests gains less.
     """
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
@@ -69,11 +79,13 @@ def _multiply_words(
                 context, builder, arguments[position]
             )
 
-        A, B, C = array(0), array(3), array(4)
+        A, B, C, coming = array(0), array(3), array(4), array(6)
         P = None if places == types.none else array(1)
         vector = ir.VectorType(ir.IntType(32), INSTRUCTION.lanes)
         zero = vector(None)
         length = builder.extract_value(A.shape, 1)
+        turns = builder.add(arguments[2], length.type(1))  # the count may be 0
+        pace = builder.add(builder.udiv(coming.nitems, turns), length.type(1))
 
         def entry(array: Any, row: Any, width: Any, column: Any) -> Any:
             return builder.gep(array.data, [builder.add(builder.mul(row, width), column)])
@@ -85,6 +97,7 @@ def _multiply_words(
         columns = (0, INSTRUCTION.lanes)
         sums = [{c: cgutils.alloca_once_value(builder, zero) for c in columns} for _ in range(ROWS)]
         with cgutils.for_range(builder, arguments[2]) as k:
+            _prefetch(builder, entry(coming, k.index, pace, length.type(0)))
             for r, row in enumerate(sums):
                 place = k.index
                 if P is not None:
@@ -106,7 +119,7 @@ def _multiply_words(
                 target = lanes(C, length.type(r), builder.extract_value(C.shape, 1), column)
                 builder.store(builder.load(total), target, align=4)
 
-    return types.none(left, places, count, right, out, at), generate
+    return types.none(left, places, count, right, out, at, ahead), generate
 
 
 multiply_words: Any = intrinsic(_multiply_words)
