@@ -18,7 +18,7 @@ K4 = {"kernel": "poly", "degree": 4, "gamma": 1, "normalize": True}
 
 def row(priority, X, y):
     model = XVMClassifier(**K4, eta=1, C=np.inf, stop="hybrid")
-    with patch("xvmqp.xchdm.simplex_run.HYBRID_OUTER_PRIORITY", priority):
+    with patch("xvmqp.xchdm.pairs.stage.HYBRID_OUTER_PRIORITY", priority):
         model.fit(X[:TRAINING_ROWS], y[:TRAINING_ROWS])
     errors = np.sum(model.predict(X[TRAINING_ROWS:]) != y[TRAINING_ROWS:])
     return str(priority), f"{len(model.support_):,}", str(errors)
