@@ -17,11 +17,19 @@ from xvmqp import certify, load_model, save_model
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
 
-RELEASE = Path(__file__).parent / "stored_0b905ea"
-EXPECTED = json.loads((RELEASE / "expected.json").read_text("utf-8"))
-MODELS = EXPECTED["models"]
-PIPELINES = sorted(RELEASE.parent.glob("stored_sklearn_*/*.xvm"))
-FILES = [f"{name}.{kind}" for name in MODELS for kind in ("xvm", "pickle")]
+TESTS = Path(__file__).parent
+EXPECTED = {
+    name: json.loads((TESTS / name / "expected.json").read_text("utf-8"))
+    for name in ("stored_0b905ea", "stored_0.2.0")
+}
+FIRST = EXPECTED["stored_0b905ea"]  # every release stores the same kinds
+PIPELINES = sorted(TESTS.glob("stored_sklearn_*/*.xvm"))
+FILES = [f"{name}.{kind}" for name in FIRST["models"] for kind in ("xvm", "pickle")]
+
+
+@pytest.fixture(params=EXPECTED)
+def release(request):
+    return TESTS / request.param
 
 
 def opened(path):
@@ -54,54 +62,56 @@ def assert_whole(model, expected):
 
 
 @pytest.mark.parametrize("file", FILES)
-def test_a_model_opens_whole_and_is_whole_when_stored_again(file, tmp_path):
-    model = opened(RELEASE / file)
+def test_a_model_opens_whole_and_is_whole_when_stored_again(release, file, tmp_path):
+    model = opened(release / file)
     save_model(model, tmp_path / "again.xvm")
     for each in (model, pickle.loads(pickle.dumps(model)), load_model(tmp_path / "again.xvm")):
-        assert_whole(each, MODELS[Path(file).stem])
+        assert_whole(each, EXPECTED[release.name]["models"][Path(file).stem])
     assert repr(model)
 
 
 @pytest.mark.parametrize("file", ["one_vs_one.pickle", "search.pickle", "search.xvm"])
-def test_a_model_can_be_fitted_again(file):
-    model = opened(RELEASE / file)
+def test_a_model_can_be_fitted_again(release, file):
+    model = opened(release / file)
     assert np.mean(clone(model).fit(X, Y).predict(X) == Y) > 0.9
 
 
 @pytest.mark.parametrize("file", ["one_vs_one.pickle", "one_vs_one.xvm"])
-def test_a_model_goes_on_from_its_multipliers(file):
-    assert not opened(RELEASE / file).set_params(warm_start=True).fit(X, Y).n_iter_.any()
+def test_a_model_goes_on_from_its_multipliers(release, file):
+    assert not opened(release / file).set_params(warm_start=True).fit(X, Y).n_iter_.any()
 
 
 @pytest.mark.parametrize("file", [file for file in FILES if file.startswith("train")])
-def test_a_model_from_train_keeps_its_schema(file, xvmqp, tmp_path, monkeypatch):
+def test_a_model_from_train_keeps_its_schema(release, file, xvmqp, tmp_path, monkeypatch):
     """`predict` finds the columns by name, and `--resume` knows the data again."""
     monkeypatch.chdir(tmp_path)
     shutil.copy(TABLE, "table.csv")
     FRAME.iloc[:, ::-1].to_csv("reversed.csv", index=False)
     if file.endswith(".xvm"):
-        shutil.copy(RELEASE / file, "m.xvm")
+        shutil.copy(release / file, "m.xvm")
     else:
-        save_model(opened(RELEASE / file), "m.xvm")
+        save_model(opened(release / file), "m.xvm")
     found = xvmqp.json("predict m.xvm reversed.csv")
-    assert found["labels"] == MODELS[Path(file).stem]["outputs"]["predict"]
+    assert (
+        found["labels"] == EXPECTED[release.name]["models"][Path(file).stem]["outputs"]["predict"]
+    )
     assert found["labelled"] == len(Y)
     groups = "--groups site" if "words" in file else ""
     resumed = xvmqp.json(f"train table.csv -o m.xvm --resume {groups}")
     assert [each["n_iter"] for each in resumed["classifiers"]] == [0, 0, 0]
 
 
-@pytest.mark.parametrize("name", EXPECTED["solutions"])
-def test_a_problem_and_its_solution_open_whole_and_prove_each_other(name):
-    problem, solution = opened(RELEASE / f"{name}.pickle")
-    assert_holds(facts_of_solution(problem, solution), EXPECTED["solutions"][name])
+@pytest.mark.parametrize("name", FIRST["solutions"])
+def test_a_problem_and_its_solution_open_whole_and_prove_each_other(release, name):
+    problem, solution = opened(release / f"{name}.pickle")
+    assert_holds(facts_of_solution(problem, solution), EXPECTED[release.name]["solutions"][name])
     assert certify(problem, solution.multipliers).holds(1e-6)
     assert repr(problem) and repr(solution)
 
 
-def test_pickles_open_in_a_process_that_has_imported_nothing():
+def test_pickles_open_in_a_process_that_has_imported_nothing(release):
     code = "import pickle, sys; print(len([pickle.load(open(p, 'rb')) for p in sys.argv[1:]]))"
-    paths = [RELEASE / f"{name}.pickle" for name in ("search", "train_numbers", "xchdm")]
+    paths = [release / f"{name}.pickle" for name in ("search", "train_numbers", "xchdm")]
     assert subprocess.check_output([sys.executable, "-c", code, *paths]).strip() == b"3"
 
 
