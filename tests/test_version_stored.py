@@ -32,6 +32,11 @@ def release(request):
     return TESTS / request.param
 
 
+def recorded(path):
+    """What the release that stored this model found in it."""
+    return EXPECTED[path.parent.name]["models"][path.stem]
+
+
 def opened(path):
     if path.name == "train_words.pickle" and SKLEARN < (1, 9):
         pytest.skip("scikit-learn cannot use its own ColumnTransformer from a later release")
@@ -66,7 +71,7 @@ def test_a_model_opens_whole_and_is_whole_when_stored_again(release, file, tmp_p
     model = opened(release / file)
     save_model(model, tmp_path / "again.xvm")
     for each in (model, pickle.loads(pickle.dumps(model)), load_model(tmp_path / "again.xvm")):
-        assert_whole(each, EXPECTED[release.name]["models"][Path(file).stem])
+        assert_whole(each, recorded(release / file))
     assert repr(model)
 
 
@@ -92,9 +97,7 @@ def test_a_model_from_train_keeps_its_schema(release, file, xvmqp, tmp_path, mon
     else:
         save_model(opened(release / file), "m.xvm")
     found = xvmqp.json("predict m.xvm reversed.csv")
-    assert (
-        found["labels"] == EXPECTED[release.name]["models"][Path(file).stem]["outputs"]["predict"]
-    )
+    assert found["labels"] == recorded(release / file)["outputs"]["predict"]
     assert found["labelled"] == len(Y)
     groups = "--groups site" if "words" in file else ""
     resumed = xvmqp.json(f"train table.csv -o m.xvm --resume {groups}")

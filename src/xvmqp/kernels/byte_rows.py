@@ -117,9 +117,10 @@ def _multiply(
     right: Floats,
     K: Floats,
 ) -> None:
-    """Sparse rows read a panel by leaps, which the processor cannot foresee.
+    """Fill K, a block of `ROWS` rows by a panel of `COLUMNS` columns at a time.
 
-    So while the blocks of rows work on one panel, each fetches its share of the next.
+    Sparse rows read a panel by leaps, which the processor cannot foresee.
+    So while the blocks work on one panel, each fetches its share of the next.
     """
     panel_count = len(panels)
     height = BLOCKS_AT_ONCE * ROWS
@@ -135,7 +136,8 @@ def _multiply(
                 for i in range(first, last, ROWS):
                     count = counts[i + ROWS - 1]
                     out = sums[i - first :]
-                    ahead = next_panel[(i - first) // ROWS * share :][:share]
+                    block = (i - first) // ROWS
+                    ahead = next_panel[block * share : (block + 1) * share]
                     if places is None:
                         multiply_words(words[i:], None, count, panel, out, at, ahead)
                     else:

@@ -79,13 +79,13 @@ def _multiply_words(
                 context, builder, arguments[position]
             )
 
-        A, B, C, coming = array(0), array(3), array(4), array(6)
+        A, B, C, words_ahead = array(0), array(3), array(4), array(6)
         P = None if places == types.none else array(1)
         vector = ir.VectorType(ir.IntType(32), INSTRUCTION.lanes)
         zero = vector(None)
         length = builder.extract_value(A.shape, 1)
         turns = builder.add(arguments[2], length.type(1))  # the count may be 0
-        pace = builder.add(builder.udiv(coming.nitems, turns), length.type(1))
+        pace = builder.add(builder.udiv(words_ahead.nitems, turns), length.type(1))
 
         def entry(array: Any, row: Any, width: Any, column: Any) -> Any:
             return builder.gep(array.data, [builder.add(builder.mul(row, width), column)])
@@ -97,7 +97,7 @@ def _multiply_words(
         columns = (0, INSTRUCTION.lanes)
         sums = [{c: cgutils.alloca_once_value(builder, zero) for c in columns} for _ in range(ROWS)]
         with cgutils.for_range(builder, arguments[2]) as k:
-            _prefetch(builder, entry(coming, k.index, pace, length.type(0)))
+            _prefetch(builder, entry(words_ahead, k.index, pace, length.type(0)))
             for r, row in enumerate(sums):
                 place = k.index
                 if P is not None:
